@@ -1,0 +1,20 @@
+"""Hyperparameter search for heart-disease models, with scores that hold on new patients."""
+
+from cardio_tune._version import __version__
+from cardio_tune.api import evaluate, leaderboard, load, predict, pull, pull_all, run, session
+from cardio_tune.exceptions import CardioTuneError, InputError, SearchError
+
+__all__ = [
+    "CardioTuneError",
+    "InputError",
+    "SearchError",
+    "__version__",
+    "evaluate",
+    "leaderboard",
+    "load",
+    "predict",
+    "pull",
+    "pull_all",
+    "run",
+    "session",
+]

@@ -1,0 +1,3 @@
+from cardio_tune.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""The pulled folder: its format, writing it, loading it and predicting."""

@@ -1,0 +1,1 @@
+"""The `cardio-tune` command."""

@@ -1,0 +1,252 @@
+"""The commands. Results go to standard output, and messages to standard error."""
+
+import json
+import logging
+import shlex
+import shutil
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from cardio_tune import api
+from cardio_tune._version import __version__
+from cardio_tune.cli import datasets, options
+from cardio_tune.exceptions import CardioTuneError, InputError
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+app.add_typer(datasets.app, name="datasets")
+
+_Model = Annotated[Path, typer.Argument(help="A pulled folder.")]
+_Input = Annotated[str, typer.Argument(metavar="INPUT", help="A CSV file or a built-in dataset.")]
+
+
+def main() -> None:
+    """Run the command. Exit with 2 on bad input, 130 on Ctrl-C and 1 on any other failure."""
+    logger = logging.getLogger("cardio_tune")
+    logger.addHandler(logging.StreamHandler())
+    logger.setLevel(logging.INFO)
+    try:
+        app()
+    except (CardioTuneError, OSError) as error:
+        _say(f"Error: {error}")
+        sys.exit(2 if isinstance(error, InputError) else 1)
+
+
+@app.callback(invoke_without_command=True)
+def _root(
+    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+) -> None:
+    """Search, compare and pull heart-disease models."""
+    if version:
+        print(__version__)
+        raise typer.Exit
+
+
+@app.command()
+def run(
+    datasets: Annotated[
+        list[str],
+        typer.Argument(metavar="DATASET...", help="Built-in names, CSV files or cards."),
+    ],
+    time: Annotated[
+        str | None,
+        typer.Option(
+            metavar="90s|10m|2h",
+            help="Wall clock per dataset. Default: 60s for a small table, 5m for a large one.",
+        ),
+    ] = None,
+    trials: Annotated[
+        int | None, typer.Option(metavar="N", help="Add N candidates, pruned ones included.")
+    ] = None,
+    families: Annotated[
+        str | None, typer.Option(metavar="A,B", help="The model families. Default: all.")
+    ] = None,
+    metric: Annotated[str, typer.Option(help="What ranks the candidates.")] = "log_loss",
+    seed: Annotated[int, typer.Option(help="Fixes the split and the sampler.")] = 0,
+    test_size: Annotated[float, typer.Option(help="The share of rows sealed away.")] = 0.2,
+    space: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="YAML that overrides search ranges.")
+    ] = None,
+    threshold: Annotated[
+        str | None,
+        typer.Option(metavar="f2|cost:RATIO|P", help="How the decision threshold is set."),
+    ] = None,
+    name: Annotated[str | None, typer.Option(help="The leaderboard's name.")] = None,
+    target: options.Target = None,
+    positive: options.Positive = None,
+    group: options.Group = None,
+    drop: options.Drop = None,
+    keep: options.Keep = None,
+    store: options.Store = None,
+) -> None:
+    """Search for models. Running it again continues the same leaderboard."""
+    from cardio_tune.datasets.dataset import card_path
+    from cardio_tune.report.leaderboard import render_leaderboard
+    from cardio_tune.report.text import console
+
+    if name is not None and len(datasets) > 1:
+        raise InputError("--name names one leaderboard, so give it one dataset.")
+    for dataset in datasets:
+        # A misspelt name should not surface only after the searches before it.
+        card_path(dataset)
+    try:
+        with api.session():
+            for dataset in datasets:
+                summary = api.run(
+                    dataset,
+                    time=time,
+                    trials=trials,
+                    families=families,
+                    metric=metric,
+                    seed=seed,
+                    test_size=test_size,
+                    space=space,
+                    threshold=threshold,
+                    name=name,
+                    target=target,
+                    positive=positive,
+                    group=group,
+                    drop=drop or (),
+                    keep=keep or (),
+                    store=store,
+                )
+                _say("")
+                console().print(render_leaderboard(summary))
+    except KeyboardInterrupt:
+        _say("Interrupted. Finished trials are kept, and the same command continues.")
+        raise
+    what = (
+        [summary["name"], "--out", "model"] if len(datasets) == 1 else ["--all", "--out", "model"]
+    )
+    _suggest("pull", *what, *(["--store", store] if store else []))
+
+
+@app.command()
+def leaderboard(
+    name: Annotated[str | None, typer.Argument(help="Default: every champion.")] = None,
+    all_trials: Annotated[bool, typer.Option("--all", help="List every complete trial.")] = False,
+    as_json: options.Json = False,
+    as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV.")] = False,
+    store: options.Store = None,
+) -> None:
+    """Show a leaderboard, also while a search is running."""
+    from cardio_tune.report.csv_output import write_rows
+    from cardio_tune.report.leaderboard import render_champions, render_leaderboard
+    from cardio_tune.report.text import console
+
+    if as_json and as_csv:
+        raise InputError("Give --json or --csv, not both.")
+    found = api.leaderboard(name, all=all_trials, store=store)
+    summaries = found if isinstance(found, list) else [found]
+    if as_json:
+        print(json.dumps(found, indent=1))
+    elif as_csv:
+        rows = [(summary, row) for summary in summaries for row in summary["rows"]]
+        write_rows([it for it in rows if name or all_trials or it[1]["champion"]], sys.stdout)
+    elif not summaries:
+        _say("There is no leaderboard yet.")
+        _suggest("run", "cleveland")
+    elif name or all_trials:
+        console().print(*map(render_leaderboard, summaries))
+    else:
+        console().print(render_champions(summaries))
+
+
+@app.command()
+def pull(
+    out: Annotated[Path, typer.Option(metavar="DIR", help="The folder to write.")],
+    name: Annotated[str | None, typer.Argument(help="A leaderboard.")] = None,
+    model: Annotated[
+        str | None, typer.Option(metavar="ID", help="A row's id or family. Default: the champion.")
+    ] = None,
+    every: Annotated[bool, typer.Option("--all", help="Each champion, to DIR/NAME.")] = False,
+    store: options.Store = None,
+) -> None:
+    """Write a model to a folder that predicts without Ray, torch or scikit-learn."""
+    if every and name is None and model is None:
+        folders = api.pull_all(out, store=store)
+    elif name is not None and not every:
+        folders = [api.pull(name, out, model=model, store=store)]
+    else:
+        raise InputError("Give a leaderboard's NAME, with --model if you like, or --all alone.")
+    print(*folders, sep="\n")
+    _suggest("predict", str(folders[0]), "patients.csv")
+
+
+@app.command()
+def predict(
+    model: _Model,
+    patients: _Input,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Default: standard output.")
+    ] = None,
+) -> None:
+    """Write each row's risk and prediction as CSV."""
+    from cardio_tune.report.csv_output import write_predictions
+
+    if out is not None and out.exists() and Path(patients).exists() and out.samefile(patients):
+        raise InputError(f"--out would overwrite the input {patients}. Name another file.")
+    predictions = api.predict(model, patients)
+    if out is None:
+        write_predictions(predictions, sys.stdout)
+    else:
+        try:
+            with out.open("w", encoding="utf-8", newline="") as file:
+                write_predictions(predictions, file)
+        except (FileNotFoundError, IsADirectoryError, NotADirectoryError) as error:
+            raise InputError(f"--out {out}: {error.strerror}.") from error
+    problems = predictions["problem"].reset_index(drop=True)
+    if len(problems := problems[problems != ""]):
+        raise InputError(
+            f"{patients}: {len(problems):,} of {len(predictions):,} rows have no risk; the "
+            f"`problem` column says why. The first is data row {problems.index[0] + 1}: "
+            f"{problems.iloc[0]}."
+        )
+
+
+@app.command()
+def evaluate(
+    model: _Model,
+    patients: _Input,
+    target: Annotated[
+        str | None, typer.Option(metavar="COL", help="The outcome, if its name differs.")
+    ] = None,
+    include_training_rows: Annotated[
+        bool, typer.Option("--include-training-rows", help="Score rows that it was trained on.")
+    ] = False,
+    as_json: options.Json = False,
+) -> None:
+    """Score a pulled model on labelled rows."""
+    from cardio_tune.report.leaderboard import render_evaluation
+    from cardio_tune.report.text import console
+
+    scores = api.evaluate(
+        model, patients, target=target, include_training_rows=include_training_rows
+    )
+    if scores["rows_trained_on"]:
+        _say(f"Left out {scores['rows_trained_on']:,} row(s) that the model was trained on.")
+    if scores["rows_unlabelled"]:
+        _say(f"Left out {scores['rows_unlabelled']:,} row(s) with no outcome.")
+    if as_json:
+        print(json.dumps(scores, indent=1))
+    else:
+        console().print(render_evaluation(scores))
+
+
+def _say(message: str) -> None:
+    print(message, file=sys.stderr)
+
+
+def _suggest(*arguments: str) -> None:
+    """Print the next command, spelled so that it works where this one was typed."""
+    is_script = Path(sys.argv[0]).stem == "cardio-tune"
+    on_path = shutil.which("cardio-tune")
+    if not is_script:
+        program = [sys.executable, "-m", "cardio_tune"]
+    elif on_path and Path(on_path).samefile(sys.argv[0]):
+        program = ["cardio-tune"]
+    else:
+        program = [sys.argv[0]]
+    _say(f"\nNext: {shlex.join([*program, *arguments])}")

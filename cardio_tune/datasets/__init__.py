@@ -1,0 +1,1 @@
+"""Tables ready for a search: built-in datasets, downloads, card inference and the audit."""

@@ -1,0 +1,84 @@
+"""Locating a dataset's files: beside its card, in CARDIO_TUNE_DATA, in the cache, or online."""
+
+import hashlib
+import logging
+import os
+import tempfile
+import zipfile
+from pathlib import Path
+
+import platformdirs
+
+from cardio_tune.exceptions import CardioTuneError, InputError
+from cardio_tune.inputs.card import Card, Download, SourceFile
+
+_logger = logging.getLogger(__name__)
+
+
+def cache_folder() -> Path:
+    return platformdirs.user_cache_path("cardio-tune")
+
+
+def is_on_this_machine(card: Card, card_folder: Path) -> bool:
+    return all(_locate(file, card_folder) for file in card.files)
+
+
+def fetch_file(file: SourceFile, card_folder: Path) -> Path:
+    """Return the file, downloading it to the cache if it is not on this machine."""
+    if (path := _locate(file, card_folder)) is not None:
+        if not _matches(path, file):
+            raise InputError(
+                f"{path} is not the published file: its SHA-256 is not {file.sha256}. Replace it, "
+                "or search it as a table of your own with `cardio-tune run FILE --target COL`."
+            )
+        return path
+    if not file.downloads:
+        raise InputError(f"{card_folder / file.name} does not exist. Correct `files` in the card.")
+    destination = cache_folder() / file.name
+    failures = []
+    for download in file.downloads:
+        _logger.info("Downloading %s", download.url)
+        try:
+            _download(download, file, destination)
+        except (OSError, ValueError, zipfile.BadZipFile) as error:
+            failures.append(f"  {download.url}: {error}")
+        else:
+            return destination
+    causes = "\n".join(failures)
+    raise CardioTuneError(
+        f"Could not download {file.name}:\n{causes}\n"
+        f"Get the file by hand and put it at {destination}, or in the folder that "
+        f"CARDIO_TUNE_DATA names. Its SHA-256 must be {file.sha256}."
+    )
+
+
+def _locate(file: SourceFile, card_folder: Path) -> Path | None:
+    folders = (card_folder, os.environ.get("CARDIO_TUNE_DATA"), cache_folder())
+    paths = (Path(folder, file.name) for folder in folders if folder)
+    return next((path for path in paths if path.is_file()), None)
+
+
+def _download(download: Download, file: SourceFile, destination: Path) -> None:
+    import pooch
+
+    pooch.get_logger().setLevel(logging.WARNING)
+    destination.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=destination.parent) as staging:
+        # Publishers repack archives, so the checksum is the member's and not the archive's.
+        fetched = pooch.retrieve(
+            download.url,
+            known_hash=None if download.member else file.sha256,
+            fname="download",
+            path=staging,
+            processor=pooch.Unzip([download.member]) if download.member else None,
+        )
+        if not fetched:
+            raise ValueError(f"the archive has no {download.member}")
+        path = Path(fetched[0] if download.member else fetched)
+        if not _matches(path, file):
+            raise ValueError("the file in the archive has another SHA256 hash")
+        path.replace(destination)
+
+
+def _matches(path: Path, file: SourceFile) -> bool:
+    return file.sha256 is None or hashlib.sha256(path.read_bytes()).hexdigest() == file.sha256

@@ -1,0 +1,97 @@
+"""Reading a table, and finding its columns by name."""
+
+import csv
+import io
+import os
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
+
+from cardio_tune.exceptions import InputError, unknown_name
+from cardio_tune.inputs.card import name_key
+
+_SEPARATORS = ",;\t|"
+_ID_NAME = re.compile(r"(row|record|patient|subject|participant|rand|case)?[-.]?id|mrn|subject")
+
+TableSource = pd.DataFrame | str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class Table:
+    """Cells as they were given, with a name for the source to use in messages."""
+
+    frame: pd.DataFrame
+    source: str
+
+    @cached_property
+    def _positions(self) -> dict[str, list[int]]:
+        positions: dict[str, list[int]] = {}
+        for position, name in enumerate(self.frame.columns):
+            positions.setdefault(name_key(name), []).append(position)
+        return positions
+
+    def find(self, name: str, *aliases: str) -> pd.Series | None:
+        """Return the column with this name, or failing that with one of the aliases."""
+        for spelling in (name, *aliases):
+            positions = self._positions.get(name_key(spelling), [])
+            if len(positions) > 1:
+                raise InputError(
+                    f"{self.source}: {len(positions)} columns are named {spelling!r}. "
+                    "Rename or remove all but one."
+                )
+            if positions:
+                return self.frame.iloc[:, positions[0]]
+        return None
+
+    def column(self, name: str, *aliases: str) -> pd.Series:
+        """Like `find`, for a column that must exist."""
+        found = self.find(name, *aliases)
+        if found is None:
+            raise unknown_name("column", name, map(str, self.frame.columns), self.source)
+        return found
+
+    def id_name(self) -> str | None:
+        """Return the name of the first column that is named like a patient's id."""
+        names = map(str, self.frame.columns)
+        return next((name for name in names if _ID_NAME.fullmatch(name_key(name))), None)
+
+    def row_error(self, row: int, problem: str) -> InputError:
+        """Build the error for a row, given by its position from 0."""
+        return InputError(f"{self.source}, data row {row + 1}: {problem}.")
+
+
+def read_table(source: TableSource) -> Table:
+    """Read a UTF-8 CSV file with a header, keeping every cell as text. A frame passes through."""
+    if isinstance(source, pd.DataFrame):
+        return Table(source, "the DataFrame")
+    path = Path(source)
+    try:
+        content = path.read_bytes()
+        return Table(_parse_csv(content), str(path))
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}.") from error
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path} is not UTF-8 text. Save it as CSV in UTF-8.") from error
+    except (pa.ArrowInvalid, csv.Error) as error:
+        raise InputError(
+            f"{path} is not a table with a header and the same columns in every row: {error}"
+        ) from error
+
+
+def _parse_csv(content: bytes) -> pd.DataFrame:
+    lines = io.TextIOWrapper(io.BytesIO(content), encoding="utf-8-sig", newline="")
+    header = next((line for line in lines if line.strip("\r\n")), "")
+    names, separator = max(
+        ((next(csv.reader([header], delimiter=mark)), mark) for mark in _SEPARATORS),
+        key=lambda option: len(option[0]),
+    )
+    return pyarrow.csv.read_csv(
+        pa.BufferReader(content + b"\n"),
+        parse_options=pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=True),
+        convert_options=pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
+    ).to_pandas()

@@ -1,0 +1,1 @@
+"""Fitting: preprocessing, the model families, calibration and export to ONNX."""

@@ -1,0 +1,42 @@
+"""Turning a learner's scores into logits, by Platt's method on out-of-fold scores."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cardio_tune.models.graph import Graph
+from cardio_tune.models.linear import fit_linear
+from cardio_tune.scoring.metrics import Floats, Labels
+
+# No risk is ever nearer to 0 or 1 than about one in a million.
+_MAX_LOGIT = 14.0
+# A slope is never negative: that would turn a learner's chance mistakes into skill.
+_MIN_SLOPE = 0.01
+
+
+@dataclass(frozen=True)
+class Calibration:
+    slope: float = 1.0
+    intercept: float = 0.0
+
+    @classmethod
+    def fit(cls, scores: Floats, labels: Labels) -> "Calibration":
+        """Fit to scores (n_repeats, n_rows)."""
+        n_positive = int(labels.sum())
+        n_negative = len(labels) - n_positive
+        # Platt's softened targets keep the slope finite when the classes separate.
+        targets = np.where(labels == 1, (n_positive + 1) / (n_positive + 2), 1 / (n_negative + 2))
+        spread = float(scores.std()) or 1.0
+        x = scores.reshape(-1, 1) / spread
+        fitted = fit_linear(x, np.tile(targets, len(scores)), np.ones(len(x)), c=100)
+        if fitted.coefficients[0] >= _MIN_SLOPE:
+            return cls(float(fitted.coefficients[0]) / spread, fitted.intercept)
+        prior = np.log((n_positive + 1) / (n_negative + 1))
+        return cls(_MIN_SLOPE / spread, float(prior - _MIN_SLOPE * x.mean()))
+
+    def logits(self, scores: Floats) -> Floats:
+        return np.clip(self.slope * scores + self.intercept, -_MAX_LOGIT, _MAX_LOGIT)
+
+    def write_risk(self, graph: Graph, scores: str) -> str:
+        logits = graph.affine(scores, [[self.slope]], self.intercept)
+        return graph.op("Sigmoid", graph.op("Clip", logits, -_MAX_LOGIT, _MAX_LOGIT))

@@ -1,0 +1,29 @@
+"""The perceptron, plain or averaged."""
+
+import numpy as np
+from sklearn.linear_model import SGDClassifier
+
+from cardio_tune.models.candidate import Params
+from cardio_tune.models.family import Family, fold_by_fold, row_weights
+from cardio_tune.models.folds import Fold
+from cardio_tune.models.linear import LinearScorer
+
+
+def _fit(fold: Fold, params: Params, seed: int) -> LinearScorer:
+    fitted = SGDClassifier(
+        loss="perceptron",
+        learning_rate="constant",
+        eta0=1.0,
+        alpha=params["alpha"],
+        average=params["average"],
+        max_iter=params["epochs"],
+        tol=None,
+        random_state=seed,
+    ).fit(fold.x, fold.y, sample_weight=row_weights(fold, params))
+    coefficients = fitted.coef_[0].astype(np.float64)
+    # The margin's scale is arbitrary, and one calibration must serve every fold.
+    spread = float((fold.x @ coefficients).std()) or 1.0
+    return LinearScorer(coefficients / spread, float(fitted.intercept_[0]) / spread)
+
+
+FAMILY = Family(fold_by_fold(_fit))

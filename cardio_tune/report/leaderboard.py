@@ -1,0 +1,133 @@
+"""Leaderboards and evaluations for the terminal."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from rich.console import Group, RenderableType
+
+from cardio_tune.report.text import figure, metric_label, table
+from cardio_tune.search.summary import ENSEMBLE, Row, Summary
+
+
+def champion_row(summary: Summary) -> Row:
+    return next(row for row in summary["rows"] if row["champion"])
+
+
+def render_leaderboard(summary: Summary) -> RenderableType:
+    metric, champion = summary["metric"], champion_row(summary)
+    second = "log_loss" if metric == "roc_auc" else "roc_auc"
+    ranking = table(
+        "",
+        "model",
+        f"validation\n{metric_label(metric)}",
+        f"\n{metric_label(second)}",
+        f"test\n{metric_label(second)} (95%)",
+        "tried\n(complete)",
+        n_text=2,
+    )
+    counted = set()
+    for row in summary["rows"]:
+        tried = ""
+        if row["kind"] == "tuned" and row["family"] not in counted:
+            counted.add(row["family"])
+            counts = summary["families"][row["family"]]
+            tried = f"{sum(counts.values())} ({counts['complete']})"
+        ranking.add_row(
+            "*" if row["champion"] else "=" if row["tied"] else "",
+            row["model"],
+            figure(row["validation"], metric, digits=4),
+            figure(row["validation"], second),
+            figure(row["test"], second, row["test_interval"]),
+            tried,
+            style="bold" if row["champion"] else None,
+        )
+    trials = summary["trials"]
+    parts: list[RenderableType] = [
+        ": ".join(filter(None, (summary["name"], summary["title"]))),
+        f"{summary['rows_development']:,} development rows in {summary['repeats']} x "
+        f"{summary['folds']} folds, {summary['rows_test']:,} test rows",
+        f"{sum(trials.values()):,} candidates: {trials['complete']:,} complete, "
+        f"{trials['pruned']:,} pruned, {trials['failed']:,} failed",
+        "",
+        ranking,
+        "* champion   = tied with the leader",
+        "",
+        *_verdict(summary, champion),
+    ]
+    if "sites" in champion:
+        parts += ["", _render_sites(champion["sites"])]
+    notes = [f"Failed {n} time(s): {cause}" for cause, n in summary["failures"].items()]
+    notes += [f"Note: {note}" for note in summary["notes"]]
+    return Group(*parts, *([""] if notes else []), *notes)
+
+
+def render_champions(summaries: Sequence[Summary]) -> RenderableType:
+    overview = table(
+        "leaderboard", "champion", "corrected AUC", "test AUC (95%)", "candidates", n_text=2
+    )
+    for summary in summaries:
+        row = champion_row(summary)
+        overview.add_row(
+            summary["name"],
+            row["model"],
+            figure(summary["corrected"], "roc_auc"),
+            figure(row["test"], "roc_auc", row["test_interval"]),
+            f"{sum(summary['trials'].values()):,}",
+        )
+    return overview
+
+
+def render_evaluation(evaluation: Mapping[str, Any]) -> RenderableType:
+    scores = table("metric", "score (95%)")
+    for metric in evaluation["metrics"]:
+        scores.add_row(
+            metric_label(metric), figure(evaluation["metrics"], metric, evaluation["intervals"])
+        )
+    heading = f"{evaluation['rows']:,} rows at threshold {evaluation['threshold']:.3g}"
+    return Group(heading, "", scores)
+
+
+def _verdict(summary: Summary, champion: Row) -> list[str]:
+    metric, corrected = summary["metric"], summary["corrected"]
+    name = champion["model"]
+    if name == ENSEMBLE:
+        name = f"the mean of {', '.join(it.partition('-')[0] for it in champion['members'])}"
+    shown = dict.fromkeys((metric, "roc_auc"))
+    expected = ", ".join(f"{metric_label(it)} {figure(corrected, it)}" for it in shown)
+    lead = summary["lead_over_reference"]
+    gain = "{} gain {:+.4f}, 95%: {:+.4f} to {:+.4f}".format(
+        metric_label(metric), lead["mean"], *lead["interval"]
+    )
+    return [
+        f"Champion: {name}.",
+        f"Expect on new patients (corrected for the search): {expected}.",
+        f"At threshold {champion['threshold']:.3g}: recall {figure(corrected, 'recall')}, "
+        f"precision {figure(corrected, 'precision')}, accuracy {figure(corrected, 'accuracy')}.",
+        f"It beats plain logistic regression ({gain})."
+        if summary["beats_reference"]
+        else f"Nothing clearly beats plain logistic regression ({gain}).",
+    ]
+
+
+def _render_sites(sites: Sequence[Row]) -> RenderableType:
+    by_site = table(
+        "champion by hospital",
+        "rows",
+        "positive",
+        "within\nAUC",
+        "\nlog loss",
+        "left out\nAUC",
+        "\nlog loss",
+    )
+    for site in sites:
+        by_site.add_row(
+            site["site"],
+            f"{site['rows']:,}",
+            f"{site['positive_share']:.0%}",
+            *(
+                figure(site[view], metric)
+                for view in ("within", "left_out")
+                for metric in ("roc_auc", "log_loss")
+            ),
+        )
+    return by_site

@@ -1,0 +1,44 @@
+"""95% intervals by resampling patients."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cardio_tune.scoring.metrics import Floats, Labels, score
+
+Z_95 = 1.96
+
+
+def bootstrap_weights(patients: NDArray[np.int32], most: int, fewest: int) -> Floats:
+    """Return (n_rows, n_samples): how often each row is drawn when patients are resampled.
+
+    Larger tables get fewer samples, down to `fewest`; their intervals are narrow anyway.
+    """
+    n_samples = int(np.clip(2_000_000 // len(patients), fewest, most))
+    _, codes = np.unique(patients, return_inverse=True)
+    n_patients = int(codes.max()) + 1
+    random = np.random.RandomState(0)
+    counts = np.empty((n_samples, n_patients), np.int16)
+    for sample in counts:
+        sample[:] = np.bincount(random.randint(n_patients, size=n_patients), minlength=n_patients)
+    return np.ascontiguousarray(counts.T)[codes].astype(np.float64)
+
+
+def interval_weights(patients: NDArray[np.int32]) -> Floats:
+    return bootstrap_weights(patients, most=1000, fewest=200)
+
+
+def score_intervals(
+    labels: Labels, risks: Floats, weights: Floats, threshold: float
+) -> dict[str, list[float]]:
+    """Return the percentile interval of every metric that is defined on these rows."""
+    return {
+        name: np.nanpercentile(samples, [2.5, 97.5]).tolist()
+        for name, samples in score(labels, risks, weights, threshold).items()
+        if np.isfinite(samples).any()
+    }
+
+
+def margin_of_error(differences: Floats) -> float:
+    """Return the half-width of the interval of a paired difference, from its resamples."""
+    defined = differences[np.isfinite(differences)]
+    return Z_95 * float(defined.std()) if len(defined) else np.inf

@@ -1,0 +1,117 @@
+"""Choosing the champion from out-of-fold risks, and the score that is left once the luck of
+that choice is taken out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cardio_tune.scoring.intervals import bootstrap_weights, margin_of_error
+from cardio_tune.scoring.metrics import METRICS, Floats, likelihoods, score
+from cardio_tune.scoring.objective import Objective
+from cardio_tune.store.records import Rows
+
+_MAX_MEMBERS = 5
+
+
+@dataclass(frozen=True)
+class Contender:
+    """A trial that could lead its slot. `risks` is (n_repeats, n_development)."""
+
+    id: str
+    slot: str
+    risks: Floats
+
+
+@dataclass(frozen=True)
+class Corrected:
+    """The champion's out-of-bag scores, and its out-of-bag lead over the reference."""
+
+    scores: dict[str, float]
+    lead: float
+    lead_margin: float
+
+
+def mean_risks(members: Sequence[Contender]) -> Floats:
+    return np.mean([member.risks for member in members], axis=0)
+
+
+def choose_ensemble(
+    pool: Sequence[Contender], rows: Rows, counts: Floats | None = None
+) -> list[Contender]:
+    """Choose an equally weighted ensemble by log loss, with each row counted `counts` times.
+
+    Members are added greedily. Of the ensembles on that path, the largest within one standard
+    error of the best is taken, because averaging more is the safer bet.
+    """
+    counts = np.ones(len(rows.labels)) if counts is None else counts
+    drawn = np.flatnonzero(counts)
+    labels, counts = rows.labels[drawn], counts[drawn]
+    left = list(pool)
+    # (n_left, n_repeats, n_drawn)
+    chances = np.array([likelihoods(labels, it.risks[:, drawn]) for it in left], np.float32)
+    members: list[Contender] = []
+    path = []
+    total = np.zeros_like(chances[0])
+    while left and len(members) < _MAX_MEMBERS:
+        row_losses = -np.log((total + chances) / (len(members) + 1)).mean(axis=1)
+        best = int(np.argmin(row_losses @ counts))
+        members.append(left.pop(best))
+        path.append(row_losses[best])
+        total = total + chances[best]
+        chances = np.delete(chances, best, axis=0)
+    lowest = min(path[1:] or path, key=lambda losses: float(losses @ counts))
+    size = max(
+        size
+        for size, losses in enumerate(path, 1)
+        if _is_within_one_error(losses - lowest, counts, rows.patients[drawn])
+    )
+    return members[:size]
+
+
+def correct_for_search(
+    contenders: Sequence[Contender], rows: Rows, objective: Objective, clear_margin: float
+) -> Corrected:
+    """Redo the whole choice on resampled patients, and score it on the patients left out.
+
+    This is bootstrap bias-corrected cross-validation (Tsamardinos and others, 2018).
+
+    Args:
+        clear_margin: By how much one model must beat the ensemble to be the champion.
+    """
+    weights = bootstrap_weights(rows.patients, most=200, fewest=25)
+    in_bag = np.array([objective.losses(rows.labels, it.risks, weights) for it in contenders])
+    slots = np.array([contender.slot for contender in contenders])
+    rivals = [np.flatnonzero(slots == slot) for slot in np.unique(slots)]
+    reference = next(it for it in contenders if it.slot == "reference")
+    samples = []
+    for counts, losses in zip(weights.T, np.nan_to_num(in_bag.T, nan=np.inf), strict=True):
+        leaders = [group[np.argmin(losses[group])] for group in rivals]
+        risks = mean_risks(choose_ensemble([contenders[i] for i in leaders], rows, counts))
+        single = min(leaders, key=losses.__getitem__)
+        if losses[single] < objective.losses(rows.labels, risks, counts[:, None])[0] - clear_margin:
+            risks = contenders[single].risks
+        own = _out_of_bag(risks, rows, objective, counts, METRICS)
+        other = _out_of_bag(reference.risks, rows, objective, counts, [objective.metric])
+        own["lead"] = objective.signed(other[objective.metric] - own[objective.metric])
+        samples.append(own)
+    values = {name: np.concatenate([it[name] for it in samples]) for name in samples[0]}
+    means = {name: float(np.nanmean(it)) for name, it in values.items() if np.isfinite(it).any()}
+    lead = means.pop("lead", 0.0)
+    return Corrected(means, lead, margin_of_error(values["lead"]))
+
+
+def _out_of_bag(
+    risks: Floats, rows: Rows, objective: Objective, counts: Floats, names: Sequence[str]
+) -> dict[str, Floats]:
+    threshold = objective.threshold(rows.labels, risks, counts)
+    out = np.flatnonzero(counts == 0)
+    return score(rows.labels[out], risks[:, out], np.ones((len(out), 1)), threshold, names)
+
+
+def _is_within_one_error(gaps: Floats, counts: Floats, patients: NDArray[np.int32]) -> bool:
+    mean = gaps @ counts / counts.sum()
+    # A patient's rows vary together, and a patient drawn twice counts as two.
+    deviations = np.bincount(patients, (gaps - mean) * np.sqrt(counts))
+    return bool(mean <= np.linalg.norm(deviations) / counts.sum())

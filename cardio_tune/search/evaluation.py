@@ -1,0 +1,159 @@
+"""Scoring one candidate on the shared folds. This is what a worker runs."""
+
+import math
+import time
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cardio_tune.models.calibration import Calibration
+from cardio_tune.models.candidate import Candidate
+from cardio_tune.models.export import export
+from cardio_tune.models.family import Family, Scorer, load_family
+from cardio_tune.models.folds import Development, Fold, FoldCache, Part
+from cardio_tune.scoring.metrics import Floats, sigmoid
+from cardio_tune.scoring.objective import Objective
+from cardio_tune.store.records import State
+
+# A candidate may trail its rivals by this share of their loss, over the root of the rows scored.
+_RACING_SLACK = 0.1
+
+
+@dataclass(frozen=True)
+class Job:
+    """A candidate with what it is raced against.
+
+    Attributes:
+        rival_losses: The losses of its family's best trials after each stage; may be empty.
+        loss_to_beat: It is refitted and exported if it ends below this.
+    """
+
+    candidate: Candidate
+    rival_losses: tuple[float, ...] = ()
+    loss_to_beat: float = math.inf
+
+
+@dataclass(frozen=True)
+class Result:
+    """What became of a job. `Trial` and `Export` explain the fields."""
+
+    candidate: Candidate
+    state: State
+    losses: tuple[float, ...] = ()
+    logits: NDArray[np.float16] = field(default_factory=lambda: np.zeros((0, 0), np.float16))
+    files: dict[str, bytes] | None = None
+    site_risks: Floats = field(default_factory=lambda: np.zeros(0))
+    embeds_training_rows: bool = False
+    error: str | None = None
+    seconds: float = 0.0
+
+
+@dataclass(frozen=True)
+class Evaluator:
+    """Races candidates on the development rows. It is sent once to each worker."""
+
+    data: Development
+    objective: Objective
+    seed: int
+
+    @cached_property
+    def _cache(self) -> FoldCache:
+        return FoldCache(self.data)
+
+    def evaluate(self, job: Job) -> Result:
+        """Run a job. Whatever goes wrong in the candidate becomes a failed result."""
+        started = time.perf_counter()
+        try:
+            family = load_family(job.candidate.family)
+            started = time.perf_counter()
+            with np.errstate(all="ignore"):
+                result = self._race(job, family)
+        except Exception as error:
+            cause = " ".join(str(error).split())[:300]
+            result = Result(job.candidate, "failed", error=f"{type(error).__name__}: {cause}")
+        return replace(result, seconds=time.perf_counter() - started)
+
+    def _race(self, job: Job, family: Family) -> Result:
+        candidate, data = job.candidate, self.data
+        parts = [Part(r, fold) for r in range(len(data.folds)) for fold in range(data.n_folds)]
+        scores = np.full(data.folds.shape, np.nan)
+        losses: list[float] = []
+        logits = np.zeros((0, len(data.labels)), np.float16)
+        n_done = 0
+        for stage, end in enumerate(self._stage_ends(family)):
+            stage_parts, n_done = parts[n_done:end], end
+            for part, fitted in zip(stage_parts, self._fit(candidate, stage_parts), strict=True):
+                scores[part.repeat, part.held_out(data)] = _held_out_scores(*fitted)
+            if n_repeats := end // data.n_folds:
+                new = [
+                    self._cross_fitted(candidate, scores, r) for r in range(len(logits), n_repeats)
+                ]
+                logits = np.vstack([logits, *new], dtype=np.float16)
+                labels, scored = data.labels, logits
+            else:
+                rows = data.folds[0] < end
+                labels = data.labels[rows]
+                scored = self._calibration(candidate, scores[:1], rows).logits(scores[:1, rows])
+            losses.append(self.objective.loss(labels, sigmoid(scored)))
+            if end < len(parts) and stage < len(job.rival_losses):
+                rival = job.rival_losses[stage]
+                if losses[-1] > rival + _RACING_SLACK * abs(rival) / math.sqrt(scored.size):
+                    return Result(candidate, "pruned", tuple(losses), logits)
+        result = Result(candidate, "complete", tuple(losses), logits)
+        result = replace(result, embeds_training_rows=family.embeds_training_rows)
+        if losses[-1] >= job.loss_to_beat:
+            return result
+        ((fold, scorer),) = self._fit(candidate, [Part()])
+        files = export(fold, scorer, self._calibration(candidate, scores, slice(None)))
+        return replace(result, files=files, site_risks=self._site_risks(candidate, scores))
+
+    def _stage_ends(self, family: Family) -> list[int]:
+        """Return how many folds are done at each point where a candidate can be stopped."""
+        n_repeats, n_folds = len(self.data.folds), self.data.n_folds
+        checks = {1: [1, 2], 2: [2, n_folds]}.get(n_repeats, [n_folds, 2 * n_folds])
+        return [*(checks[:1] if family.stacks_folds else checks), n_repeats * n_folds]
+
+    def _fit(self, candidate: Candidate, parts: list[Part]) -> list[tuple[Fold, Scorer]]:
+        recipe, max_rows = candidate.recipe, candidate.common.max_rows
+        folds = [self._cache.get(part, recipe, max_rows) for part in parts]
+        scorers = load_family(candidate.family).fit(folds, candidate.params, self.seed)
+        return list(zip(folds, scorers, strict=True))
+
+    def _calibration(
+        self, candidate: Candidate, scores: Floats, rows: NDArray[np.bool_] | slice
+    ) -> Calibration:
+        common = candidate.common
+        # A metric that is blind to calibration would otherwise pick useless probabilities.
+        is_needed = common.class_weight != "none" or not self.objective.ranks_by_calibration
+        if not (common.calibrate or is_needed):
+            return Calibration()
+        return Calibration.fit(scores[:, rows], self.data.labels[rows])
+
+    def _cross_fitted(self, candidate: Candidate, scores: Floats, repeat: int) -> Floats:
+        """Return one repeat's logits, each fold calibrated on the other folds' scores."""
+        logits = np.empty(scores.shape[1])
+        for fold in range(self.data.n_folds):
+            held_out = self.data.folds[repeat] == fold
+            calibration = self._calibration(candidate, scores[repeat, None], ~held_out)
+            logits[held_out] = calibration.logits(scores[repeat, held_out])
+        return logits
+
+    def _site_risks(self, candidate: Candidate, scores: Floats) -> Floats:
+        if self.data.n_sites == 1:
+            return np.zeros(0)
+        parts = [Part(site=site) for site in np.unique(self.data.sites).tolist()]
+        risks = np.empty(len(self.data.labels))
+        for part, fitted in zip(parts, self._fit(candidate, parts), strict=True):
+            held_out = part.held_out(self.data)
+            calibration = self._calibration(candidate, scores, ~held_out)
+            risks[held_out] = sigmoid(calibration.logits(_held_out_scores(*fitted)))
+        return risks
+
+
+def _held_out_scores(fold: Fold, scorer: Scorer) -> Floats:
+    scores = scorer.score(fold.held_out)
+    if not np.isfinite(scores).all():
+        raise FloatingPointError("the model predicted NaN or infinity")
+    return scores

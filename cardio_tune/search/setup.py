@@ -1,0 +1,101 @@
+"""Opening a leaderboard for a run: the same rows and rules as before, or a refusal."""
+
+import os
+import uuid
+from collections.abc import Sequence
+
+import numpy as np
+import psutil
+
+from cardio_tune.datasets.dataset import Dataset
+from cardio_tune.exceptions import InputError
+from cardio_tune.scoring.objective import Objective
+from cardio_tune.scoring.splits import Split
+from cardio_tune.store.board import Board
+from cardio_tune.store.records import Header, Rows, Run
+
+
+def open_board(
+    board: Board, dataset: Dataset, split: Split, objective: Objective, seed: int, test_size: float
+) -> None:
+    """Create the leaderboard, or check that this run's scores would be comparable with its own."""
+    header = Header(
+        card=dataset.card.model_copy(update={"files": ()}),
+        fingerprint=dataset.fingerprint,
+        seed=seed,
+        test_size=test_size,
+        metric=objective.metric,
+        threshold_rule=objective.threshold_rule if objective.ranks_by_decisions else None,
+        site_names=dataset.site_names,
+    )
+    rows = Rows(
+        labels=dataset.labels[split.development],
+        patients=dataset.patients[split.development],
+        sites=dataset.sites[split.development],
+        folds=split.folds,
+        test_rows=split.test,
+        test_labels=dataset.labels[split.test],
+        test_patients=dataset.patients[split.test],
+    )
+    if not board.exists():
+        board.create(header, rows)
+    if (difference := _difference(board, header, rows)) is not None:
+        raise InputError(
+            f"The leaderboard {board.name!r} was made with {difference}, so its scores and this "
+            "run's could not be compared. Start another leaderboard with --name."
+        )
+    board.set_threshold_rule(objective.threshold_rule)
+
+
+def claim_run(board: Board, n_trials: int | None, families: Sequence[str]) -> tuple[Run, int]:
+    """Start a run, taking over an interrupted one that asked for the same trials.
+
+    Returns:
+        The run, and how many other runs are at work on the leaderboard.
+    """
+    run = Run(
+        id=uuid.uuid4().hex[:12],
+        n_trials=n_trials,
+        families=tuple(families),
+        pid=os.getpid(),
+        process_started=psutil.Process().create_time(),
+    )
+    n_others = 0
+    for earlier in board.unfinished_runs():
+        if earlier.pid != run.pid and _is_alive(earlier):
+            n_others += 1
+        elif earlier.n_trials is None:
+            board.finish_run(earlier)
+        elif (earlier.n_trials, earlier.families) == (run.n_trials, run.families):
+            run = run.model_copy(update={"id": earlier.id})
+    board.start_run(run)
+    return run, n_others
+
+
+def _is_alive(run: Run) -> bool:
+    try:
+        process = psutil.Process(run.pid)
+        is_same = abs(process.create_time() - run.process_started) < 2
+        return bool(is_same and process.status() != psutil.STATUS_ZOMBIE)
+    except psutil.Error:
+        return False
+
+
+def _difference(board: Board, header: Header, rows: Rows) -> str | None:
+    stored = board.header
+    names = [[column.name for column in it.card.columns] for it in (stored, header)]
+    codes = [[list(column.categories) for column in it.card.columns] for it in (stored, header)]
+    if stored.fingerprint != header.fingerprint or names[0] != names[1] or codes[0] != codes[1]:
+        return "other data"
+    options = {
+        "seed": "--seed",
+        "test_size": "--test-size",
+        "metric": "--metric",
+        "threshold_rule": "--threshold",
+    }
+    for name, option in options.items():
+        if getattr(stored, name) != getattr(header, name):
+            return f"{option} {getattr(stored, name)} and not {getattr(header, name)}"
+    if not all(map(np.array_equal, vars(board.rows).values(), vars(rows).values())):
+        return "another split of the patients"
+    return None

@@ -1,0 +1,180 @@
+"""Search spaces: the shipped YAML files, and a user's overrides of them."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from optuna.distributions import (
+    BaseDistribution,
+    CategoricalDistribution,
+    FloatDistribution,
+    IntDistribution,
+)
+from pydantic import BeforeValidator, Field, model_validator
+
+from cardio_tune._resources import SEARCH_SPACES
+from cardio_tune.exceptions import InputError, unknown_name
+from cardio_tune.inputs.documents import Document, parse, read_yaml
+from cardio_tune.models.candidate import Candidate, CommonParams, Params
+
+LARGE_ROWS = 5000
+
+Value = bool | int | float | str
+
+
+def _number_if_written_as_one(value: object) -> object:
+    # YAML reads 1e-3 as text; only 1.0e-3 is a number to it.
+    try:
+        return float(value) if isinstance(value, str) else value
+    except ValueError:
+        return value
+
+
+class Parameter(Document):
+    """A list of choices or a range. It is used only when its `when` conditions hold."""
+
+    choices: tuple[Annotated[Value, BeforeValidator(_number_if_written_as_one)], ...] = ()
+    low: float | None = None
+    high: float | None = None
+    log: bool = False
+    integer: bool = False
+    when: dict[str, tuple[Value, ...]] = Field(default_factory=dict)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _expand_shorthand(cls, content: object) -> object:
+        if isinstance(content, dict | cls):
+            return content
+        return {"choices": content if isinstance(content, list) else [content]}
+
+    @model_validator(mode="after")
+    def _check_shape(self) -> Self:
+        if self.choices:
+            if self.low is not None or self.high is not None:
+                raise ValueError("give choices or a range, not both")
+        elif self.low is None or self.high is None:
+            raise ValueError("give a value, a list of choices, or both low and high")
+        elif not -math.inf < self.low <= self.high < math.inf:
+            raise ValueError(f"low must not exceed high, but got {self.low} and {self.high}")
+        elif self.log and self.low <= 0:
+            raise ValueError(f"a log range must start above 0, but got {self.low}")
+        return self
+
+    @property
+    def examples(self) -> tuple[Any, ...]:
+        """The choices, or the two ends of the range."""
+        ends = (end for end in (self.low, self.high) if end is not None)
+        return self.choices or tuple(int(end) if self.integer else end for end in ends)
+
+    def distribution(self) -> BaseDistribution:
+        if self.choices:
+            return CategoricalDistribution(self.choices)
+        low, high = self.examples
+        return (IntDistribution if self.integer else FloatDistribution)(low, high, log=self.log)
+
+    def nearest(self, value: Any) -> Any:
+        """Return `value` if it is allowed, and otherwise an allowed value in its place."""
+        if value is None or (self.choices and value not in self.choices):
+            return self.examples[0]
+        if self.choices:
+            return self.choices[self.choices.index(value)]
+        low, high = self.examples
+        # Four digits keep parameters readable and make near-identical candidates identical.
+        return min(max(round(value) if self.integer else float(f"{value:.4g}"), low), high)
+
+
+class _Section(Document):
+    parameters: dict[str, Parameter]
+    portfolio: tuple[Params, ...] = ()
+
+
+class _SpaceFile(_Section):
+    order: int
+    large: _Section | None = None
+
+
+@dataclass(frozen=True)
+class Space:
+    """One family's ranges, and the known good settings that it starts with."""
+
+    family: str
+    parameters: Mapping[str, Parameter]
+    portfolio: Sequence[Params]
+
+    def point(self, params: Params) -> Params:
+        """Return the nearest point of the space, with a value for every parameter."""
+        return {name: it.nearest(params.get(name)) for name, it in self.parameters.items()}
+
+    def candidate(self, params: Params) -> Candidate:
+        """Return the candidate at a point, without the parameters that have no effect there."""
+        point = self.point(params)
+        used = {
+            name: value
+            for name, value in point.items()
+            if all(point.get(k) in allowed for k, allowed in self.parameters[name].when.items())
+        }
+        return Candidate(self.family, used)
+
+
+def load_spaces(
+    n_rows: int, families: Sequence[str] | None = None, overrides: Path | None = None
+) -> list[Space]:
+    """Return the spaces for a table of this size, in the order in which they are first tried."""
+    files = {
+        path.stem: parse(_SpaceFile, read_yaml(path), str(path))
+        for path in SEARCH_SPACES.glob("*.yaml")
+    }
+    changes = read_yaml(overrides) if overrides else {}
+    for names, where in ((families or (), "--families"), (changes, str(overrides))):
+        for name in names:
+            if name not in files:
+                raise unknown_name("family", name, sorted(files), where)
+    spaces = []
+    for family, file in sorted(files.items(), key=lambda item: item[1].order):
+        parameters, portfolio = file.parameters, file.portfolio
+        if n_rows > LARGE_ROWS and file.large is not None:
+            parameters, portfolio = parameters | file.large.parameters, file.large.portfolio
+        if family in changes:
+            parameters = _override(parameters, changes[family], f"{overrides}, {family}")
+        if not families or family in families:
+            spaces.append(Space(family, parameters, portfolio))
+    return spaces
+
+
+def _override(shipped: dict[str, Parameter], changes: object, where: str) -> dict[str, Parameter]:
+    if not isinstance(changes, dict):
+        raise InputError(f"{where}: expected `parameter: range` pairs, but got {changes!r}.")
+    parameters = dict(shipped)
+    for name, content in changes.items():
+        if name not in shipped and name not in CommonParams.model_fields:
+            raise unknown_name("parameter", name, shipped | CommonParams.model_fields, where)
+        original = shipped.get(name)
+        if isinstance(content, dict) and original and "choices" not in content:
+            # One end of a range may be changed alone, and the scale carries over.
+            whole = all(type(value) is int for value in original.examples)
+            content = original.model_dump(exclude={"choices"}) | {"integer": whole} | content
+        changed = parse(Parameter, content, f"{where}.{name}")
+        for value in changed.examples:
+            if name in CommonParams.model_fields:
+                parse(CommonParams, {name: value}, where)
+            else:
+                _check_value(value, shipped[name].examples, f"{where}.{name}")
+        parameters[name] = changed.model_copy(update={"when": original.when if original else {}})
+    for name, parameter in parameters.items():
+        if undefined := parameter.when.keys() - parameters.keys():
+            raise InputError(
+                f"{where}: {name} depends on {', '.join(undefined)}, which is not set."
+            )
+    return parameters
+
+
+def _check_value(value: Value, shipped: Sequence[Value], where: str) -> None:
+    kind = type(shipped[0])
+    if kind in (str, bool):
+        if value not in shipped:
+            raise unknown_name("choice", value, map(str, shipped), where)
+    elif type(value) not in (int, kind):
+        expected = "a whole number" if kind is int else "a number"
+        raise InputError(f"{where}: expected {expected}, but got {value!r}.")

@@ -1,0 +1,207 @@
+"""The leaderboard, computed from a store's trials alone."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from typing import Any, get_args
+
+import numpy as np
+
+from cardio_tune.exceptions import InputError
+from cardio_tune.scoring.intervals import interval_weights, margin_of_error, score_intervals
+from cardio_tune.scoring.metrics import Floats, point_scores, sigmoid
+from cardio_tune.scoring.objective import Objective
+from cardio_tune.search.champion import Contender, choose_ensemble, correct_for_search, mean_risks
+from cardio_tune.store.board import Board
+from cardio_tune.store.records import State, Trial
+
+Summary = dict[str, Any]
+Row = dict[str, Any]
+
+ENSEMBLE = "ensemble"
+# Bounds the corrected estimate's work on large tables, where selection matters little.
+_MAX_CONTENDER_CELLS = 4_000_000
+
+
+def read_summary(board: Board, all_trials: bool = False) -> Summary:
+    """Return the leaderboard as it stands, also while a run is adding to it."""
+    try:
+        return _read_summary(board, all_trials)
+    except FileNotFoundError:
+        # A run that just finished has removed an export that was beaten meanwhile.
+        return _read_summary(board, all_trials)
+
+
+def winners(trials: Sequence[Trial]) -> list[Trial]:
+    """Return the reference and each family's best trial, best first."""
+    best: dict[str, Trial] = {}
+    for trial in sorted((it for it in trials if it.exported), key=lambda it: (it.loss, it.id)):
+        best.setdefault(trial.slot, trial)
+    return list(best.values())
+
+
+def count_states(trials: Sequence[Trial]) -> dict[str, int]:
+    counts = Counter(trial.state for trial in trials)
+    return {state: counts[state] for state in get_args(State)}
+
+
+def summarise(board: Board, trials: Sequence[Trial]) -> Summary:
+    """Rank the winners and their ensemble, name the champion, and only then score the test rows."""
+    listed = winners(trials)
+    if all(trial.kind != "reference" for trial in listed):
+        raise InputError(
+            f"The leaderboard {board.name!r} has no finished model yet. Run the search again."
+        )
+    rows, objective = board.rows, Objective(board.header.metric, board.threshold_rule())
+    models = {trial.id: [_contender(board, trial)] for trial in listed}
+    shareable = [trial for trial in listed if not trial.embeds_training_rows]
+    if len(shareable) > 1:
+        models[ENSEMBLE] = choose_ensemble([models[it.id][0] for it in shareable], rows)
+    risks = {model: mean_risks(members) for model, members in models.items()}
+    losses = {model: objective.loss(rows.labels, risks[model]) for model in models}
+    weights = interval_weights(rows.patients)
+    resampled = {model: objective.losses(rows.labels, risks[model], weights) for model in models}
+
+    def margin(first: str, second: str) -> float:
+        return margin_of_error(resampled[first] - resampled[second])
+
+    champion, clear_margin = shareable[0].id, 0.0
+    if ENSEMBLE in models:
+        clear_margin = margin(champion, ENSEMBLE)
+        if losses[champion] >= losses[ENSEMBLE] - clear_margin:
+            champion = ENSEMBLE
+    corrected = correct_for_search(_contenders(board, trials), rows, objective, clear_margin)
+
+    ranked = sorted(models, key=losses.__getitem__)
+    by_id = {trial.id: trial for trial in listed}
+    exports = {trial.id: board.export(trial.id) for trial in listed}
+    test_weights = interval_weights(rows.test_patients) if len(rows.test_rows) else None
+    table = []
+    for model in ranked:
+        row = _row(by_id.get(model), board, risks[model], objective)
+        members = [member.id for member in models[model]]
+        row["champion"] = model == champion
+        row["tied"] = losses[model] - losses[ranked[0]] <= margin(model, ranked[0])
+        row["members"] = members
+        if test_weights is not None:
+            test_risks = np.mean([exports[it].test_risks for it in members], axis=0)[None]
+            row["test"] = point_scores(rows.test_labels, test_risks, row["threshold"])
+            row["test_interval"] = score_intervals(
+                rows.test_labels, test_risks, test_weights, row["threshold"]
+            )
+        if len(board.header.site_names) > 1:
+            site_risks = np.mean([exports[it].site_risks for it in members], axis=0)[None]
+            row["sites"] = _site_scores(board, risks[model], site_risks, row["threshold"])
+        table.append(row)
+
+    families = sorted({trial.family for trial in trials})
+    low, high = corrected.lead - corrected.lead_margin, corrected.lead + corrected.lead_margin
+    return {
+        "name": board.name,
+        "title": board.header.card.title,
+        "outcome": board.header.card.outcome.description or board.header.card.outcome.name,
+        "metric": objective.metric,
+        "threshold_rule": objective.threshold_rule,
+        "seed": board.header.seed,
+        "rows_development": len(rows.labels),
+        "rows_test": len(rows.test_rows),
+        "repeats": len(rows.folds),
+        "folds": int(rows.folds.max()) + 1,
+        "trials": count_states(trials),
+        "families": {
+            family: count_states([it for it in trials if it.family == family])
+            for family in families
+        },
+        "failures": dict(Counter(it.error for it in trials if it.error).most_common(5)),
+        "champion": champion,
+        "corrected": corrected.scores,
+        "lead_over_reference": {"mean": corrected.lead, "interval": [low, high]},
+        "beats_reference": champion != "reference" and low > 0,
+        "notes": list(board.header.card.notes),
+        "rows": table,
+    }
+
+
+def _read_summary(board: Board, all_trials: bool) -> Summary:
+    objective = Objective(board.header.metric, board.threshold_rule())
+    snapshot = board.snapshot()
+    trials = board.trials(snapshot)
+    if (
+        snapshot is not None
+        and snapshot.trials == tuple(trials)
+        and snapshot.summary["threshold_rule"] == objective.threshold_rule
+    ):
+        summary = snapshot.summary | {"name": board.name}
+    else:
+        summary = summarise(board, trials)
+    if not all_trials:
+        return summary
+    listed = {row["model"] for row in summary["rows"]}
+    others = [
+        _row(trial, board, sigmoid(board.logits(trial.id)), objective)
+        for trial in trials
+        if trial.state == "complete" and trial.id not in listed
+    ]
+    rows = sorted(
+        summary["rows"] + others,
+        key=lambda row: float(objective.signed(row["validation"][objective.metric])),
+    )
+    return summary | {"rows": rows}
+
+
+def _row(trial: Trial | None, board: Board, risks: Floats, objective: Objective) -> Row:
+    """Describe a trial, or the ensemble if there is none, as far as validation tells."""
+    threshold = objective.threshold(board.rows.labels, risks)
+    return {
+        "model": trial.id if trial else ENSEMBLE,
+        "family": trial.family if trial else ENSEMBLE,
+        "kind": trial.kind if trial else ENSEMBLE,
+        "champion": False,
+        "tied": None,
+        "params": trial.params if trial else {},
+        "embeds_training_rows": bool(trial and trial.embeds_training_rows),
+        "threshold": threshold,
+        "validation": point_scores(board.rows.labels, risks, threshold),
+        "test": None,
+        "test_interval": None,
+    }
+
+
+def _contender(board: Board, trial: Trial) -> Contender:
+    logits = np.resize(board.logits(trial.id), board.rows.folds.shape)
+    return Contender(trial.id, trial.slot, sigmoid(logits))
+
+
+def _contenders(board: Board, trials: Sequence[Trial]) -> list[Contender]:
+    """Return the trials that could have been chosen with other patients.
+
+    Pruned trials count if they predicted everyone once. They lost on these very patients, so
+    leaving them out would hide part of the search's luck.
+    """
+    private = {trial.family for trial in trials if trial.embeds_training_rows}
+    by_slot = defaultdict(list)
+    for trial in trials:
+        if trial.n_repeats and trial.family not in private:
+            by_slot[trial.slot].append(trial)
+    n_each = max(1, _MAX_CONTENDER_CELLS // (board.rows.folds.size * len(by_slot)))
+    return [
+        _contender(board, trial)
+        for group in by_slot.values()
+        for trial in sorted(group, key=lambda it: (it.state != "complete", it.loss))[:n_each]
+    ]
+
+
+def _site_scores(board: Board, within: Floats, left_out: Floats, threshold: float) -> list[Row]:
+    scores = []
+    for site in np.unique(board.rows.sites):
+        rows = board.rows.sites == site
+        labels = board.rows.labels[rows]
+        scores.append(
+            {
+                "site": board.header.site_names[site],
+                "rows": len(labels),
+                "positive_share": float(labels.mean()),
+                "within": point_scores(labels, within[:, rows], threshold),
+                "left_out": point_scores(labels, left_out[:, rows], threshold),
+            }
+        )
+    return scores
