@@ -149,7 +149,8 @@ def leaderboard(
         _say("There is no leaderboard yet.")
         _suggest("run", "cleveland")
     elif name or all_trials:
-        console().print(*map(render_leaderboard, summaries))
+        for summary in summaries:
+            console().print(render_leaderboard(summary))
     else:
         console().print(render_champions(summaries))
 

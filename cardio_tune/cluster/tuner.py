@@ -1,7 +1,12 @@
 """Running a search's jobs on Ray Tune.
 
-A Tune trial is a batch of jobs on a reused actor, and each of its steps is one job. So every
-result reaches the store as it finishes, and a lost worker costs only the job that it was on.
+Each Tune trial is a lane: one actor, which keeps its imports and folds and is fed batch after
+batch. Tune places the lanes and replaces those that die. A step is one job, so each result
+reaches the store as it finishes, and a lost worker costs only the job that it was on.
+
+A trial per batch with `reuse_actors` would be simpler, but Tune gives a freed actor to any trial
+that is still waiting for its own and discards the one that was starting. With short batches the
+second worker then never comes up.
 """
 
 import contextlib
@@ -19,9 +24,10 @@ from unittest import mock
 
 import ray
 from ray import tune
-from ray.tune.experiment import Trial as TuneTrial
+from ray.tune.experiment import Trial
 from ray.tune.search import Searcher
 
+from cardio_tune.exceptions import SearchError
 from cardio_tune.search.evaluation import Evaluator, Job, Result
 from cardio_tune.search.run import TOO_SLOW, Search
 
@@ -37,136 +43,121 @@ _ENVIRONMENT = {
 }
 
 
-@dataclass(frozen=True, repr=False)
-class _Batch:
-    """Hides jobs from Tune, which would flatten and format a plain list for every trial."""
-
-    jobs: Sequence[Job]
-
-
 class _Worker(tune.Trainable):
     def setup(self, config: dict[str, Any], evaluator: Evaluator) -> None:  # type: ignore[override]
         self._evaluator = evaluator
-        self.reset_config(config)
+        self._jobs: deque[Job] = deque()
 
-    def reset_config(self, new_config: dict[str, Any]) -> bool:
-        self._jobs = deque(new_config["batch"].jobs)
-        return True
+    def add_jobs(self, jobs: Sequence[Job]) -> None:
+        self._jobs.extend(jobs)
 
     def step(self) -> dict[str, Any]:
         if not self._jobs:
-            # An empty batch waits for work. Tune would end an actor that had no trial, and
-            # its successor would have to import every library and build its folds again.
             time.sleep(0.02)
             return {}
-        return {"result": self._evaluator.evaluate(self._jobs.popleft()), "done": not self._jobs}
+        return {"result": self._evaluator.evaluate(self._jobs.popleft())}
 
 
 @dataclass
-class _Assignment:
-    """A Tune trial's unfinished jobs, and since when the first has been running."""
+class _Lane:
+    """A worker's unfinished jobs, and since when the first has been running."""
 
-    jobs: deque[Job]
-    n_events_before: int
-    trial: TuneTrial | None = None
+    actor: Any
+    jobs: deque[Job] = field(default_factory=deque)
     since: float = field(default_factory=time.monotonic)
     is_killed: bool = False
 
     def kill(self) -> None:
-        actor = self.trial.temporary_state.ray_actor if self.trial else None
-        if actor is not None and not self.is_killed:
+        if not self.is_killed:
             self.is_killed = True
-            ray.kill(actor)
+            ray.kill(self.actor)
 
 
 class _Dispatcher(tune.Callback):
     """Passes jobs and results between Tune and the search, and enforces the time limits."""
 
     def __init__(self, search: Search, on_step: Callable[[], None]) -> None:
-        self.search = search
         self.failure: BaseException | None = None
+        self._search = search
         self._on_step = on_step
-        self._assignments: dict[str, _Assignment] = {}
-        self._n_events = 0
+        self._lanes: dict[str, _Lane] = {}
+        self._n_failed_starts = 0
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Tune pickles its callbacks to disk, and the search holds patients' rows.
         return tune.Callback, ()
 
-    @property
-    def must_stop(self) -> bool:
-        return self.failure is not None or time.monotonic() >= self.search.deadline
-
-    def assign(self, trial_id: str) -> _Batch | None:
-        if self.must_stop or self.search.planner.is_finished:
-            return None
-        jobs = self.search.planner.next_batch()
-        self._assignments[trial_id] = _Assignment(deque(jobs), self._n_events)
-        return _Batch(jobs)
-
-    def has_waited_enough(self, trial_id: str) -> bool:
-        assignment = self._assignments[trial_id]
-        has_news = self._n_events > assignment.n_events_before or self.search.planner.is_finished
-        return not assignment.jobs and has_news
-
-    def on_trial_start(self, iteration: int, trials: Any, trial: TuneTrial, **info: Any) -> None:
-        assignment = self._assignments[trial.trial_id]
-        assignment.trial, assignment.since = trial, time.monotonic()
+    def on_trial_start(self, iteration: int, trials: Any, trial: Trial, **info: Any) -> None:
+        self._n_failed_starts = 0
+        lane = self._lanes[trial.trial_id] = _Lane(trial.temporary_state.ray_actor)
+        self._feed(lane)
 
     def on_trial_result(
-        self, iteration: int, trials: Any, trial: TuneTrial, result: dict[str, Any], **info: Any
+        self, iteration: int, trials: Any, trial: Trial, result: dict[str, Any], **info: Any
     ) -> None:
-        assignment = self._assignments[trial.trial_id]
-        assignment.since = time.monotonic()
-        # Popped, or Tune would keep every trial's arrays in memory.
+        lane = self._lanes[trial.trial_id]
+        # Popped, or Tune would keep the arrays and write them into its own state.
         if (finished := result.pop("result", None)) is not None:
-            assignment.jobs.popleft()
+            lane.jobs.popleft()
             self._record(finished)
+        self._feed(lane)
 
-    def on_trial_complete(self, iteration: int, trials: Any, trial: TuneTrial, **info: Any) -> None:
-        del self._assignments[trial.trial_id]
-
-    def on_trial_error(self, iteration: int, trials: Any, trial: TuneTrial, **info: Any) -> None:
-        assignment = self._assignments.pop(trial.trial_id)
-        if not assignment.jobs or self.must_stop:
-            return
-        lost, *unstarted = assignment.jobs
-        self.search.planner.give_back(unstarted)
-        cause = TOO_SLOW if assignment.is_killed else f"its worker was lost: {_last_line(trial)}"
-        seconds = time.monotonic() - assignment.since
-        self._record(Result(lost.candidate, "failed", error=cause, seconds=seconds))
+    def on_trial_error(self, iteration: int, trials: Any, trial: Trial, **info: Any) -> None:
+        cause = str(trial.get_error()).strip().rpartition("\n")[2][:200]
+        lane = self._lanes.pop(trial.trial_id, None)
+        if lane is None:
+            self._n_failed_starts += 1
+            if self._n_failed_starts > 2 * self._search.planner.n_workers:
+                self.failure = SearchError(f"Ray's workers do not start: {cause}")
+        elif lane.jobs and not self._is_over():
+            lost, *unstarted = lane.jobs
+            self._search.planner.give_back(unstarted)
+            error = TOO_SLOW if lane.is_killed else f"its worker was lost: {cause}"
+            seconds = time.monotonic() - lane.since
+            self._record(Result(lost.candidate, "failed", error=error, seconds=seconds))
 
     def on_step_end(self, iteration: int, trials: Any, **info: Any) -> None:
-        overdue = time.monotonic() - self.search.budget.seconds_per_candidate
-        for assignment in self._assignments.values():
-            if assignment.since < overdue:
-                assignment.kill()
+        overdue = time.monotonic() - self._search.budget.seconds_per_candidate
+        for lane in self._lanes.values():
+            if lane.since < overdue:
+                lane.kill()
         self._on_step()
 
-    def kill_all(self) -> None:
-        for assignment in self._assignments.values():
-            assignment.kill()
+    def stop_if_over(self) -> bool:
+        if is_over := self._is_over():
+            # Tune would ask each actor to stop and wait for it, which a busy one ignores.
+            for lane in self._lanes.values():
+                lane.kill()
+        return is_over
+
+    def _is_over(self) -> bool:
+        search = self._search
+        is_late = time.monotonic() >= search.deadline
+        return is_late or self.failure is not None or search.planner.is_finished
+
+    def _feed(self, lane: _Lane) -> None:
+        if not lane.jobs and not self._is_over() and (jobs := self._search.planner.next_batch()):
+            lane.jobs.extend(jobs)
+            # An actor takes its caller's calls in order, so this comes before Tune's next step.
+            lane.actor.add_jobs.remote(jobs)
+        lane.since = time.monotonic()
 
     def _record(self, result: Result) -> None:
-        self._n_events += 1
         try:
-            self.search.record(result)
+            self._search.record(result)
         except Exception as error:
             # Tune would wrap it in an error of its own, or blame the trial and carry on.
             self.failure = error
 
 
-class _Suggester(Searcher):
-    def __init__(self, dispatcher: _Dispatcher) -> None:
-        super().__init__()
-        self._dispatcher = dispatcher
+class _EndlessSearcher(Searcher):
+    """Has a trial for every free place. Its candidates come from the dispatcher."""
 
-    def suggest(self, trial_id: str) -> Any:
-        batch = self._dispatcher.assign(trial_id)
-        return Searcher.FINISHED if batch is None else {"batch": batch}
+    def suggest(self, trial_id: str) -> dict[str, Any]:
+        return {"lane": trial_id}
 
     def on_trial_complete(self, trial_id: str, result: Any = None, error: bool = False) -> None:
-        """Do nothing: results reach the search one by one, through the dispatcher."""
+        """Do nothing: results reach the search one by one."""
 
 
 class _Stopper(tune.Stopper):
@@ -174,13 +165,10 @@ class _Stopper(tune.Stopper):
         self._dispatcher = dispatcher
 
     def __call__(self, trial_id: str, result: dict[str, Any]) -> bool:
-        return self._dispatcher.has_waited_enough(trial_id)
+        return False
 
     def stop_all(self) -> bool:
-        if must_stop := self._dispatcher.must_stop:
-            # Tune asks an actor to stop and waits for it, which a busy one would ignore.
-            self._dispatcher.kill_all()
-        return must_stop
+        return self._dispatcher.stop_if_over()
 
 
 def run_on_tune(search: Search, on_step: Callable[[], None]) -> None:
@@ -196,11 +184,9 @@ def run_on_tune(search: Search, on_step: Callable[[], None]) -> None:
         tune.Tuner(
             tune.with_parameters(_Worker, evaluator=search.evaluator),
             tune_config=tune.TuneConfig(
-                search_alg=_Suggester(dispatcher),
+                search_alg=_EndlessSearcher(),
                 num_samples=-1,
                 max_concurrent_trials=search.planner.n_workers,
-                reuse_actors=True,
-                trial_dirname_creator=lambda trial: trial.trial_id,
             ),
             run_config=tune.RunConfig(
                 name="search",
@@ -243,8 +229,3 @@ def _silenced(name: str) -> Iterator[None]:
         yield
     finally:
         logger.setLevel(level)
-
-
-def _last_line(trial: TuneTrial) -> str:
-    error = trial.get_error()
-    return str(error).strip().rpartition("\n")[2][:200]

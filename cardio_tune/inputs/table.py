@@ -7,6 +7,7 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import TypeAlias
 
 import pandas as pd
 import pyarrow as pa
@@ -18,7 +19,7 @@ from cardio_tune.inputs.card import name_key
 _SEPARATORS = ",;\t|"
 _ID_NAME = re.compile(r"(row|record|patient|subject|participant|rand|case)?[-.]?id|mrn|subject")
 
-TableSource = pd.DataFrame | str | os.PathLike[str]
+TableSource: TypeAlias = pd.DataFrame | str | os.PathLike[str]
 
 
 @dataclass(frozen=True)

@@ -91,7 +91,7 @@ class Evaluator:
                     self._cross_fitted(candidate, scores, r) for r in range(len(logits), n_repeats)
                 ]
                 logits = np.vstack([logits, *new], dtype=np.float16)
-                labels, scored = data.labels, logits
+                labels, scored = data.labels, logits.astype(np.float64)
             else:
                 rows = data.folds[0] < end
                 labels = data.labels[rows]

@@ -13,7 +13,7 @@ from cardio_tune.search.evaluation import Job
 from cardio_tune.search.study import FamilyStudy
 from cardio_tune.store.records import Trial
 
-# Cheap candidates travel together until a batch is worth this much, to spread Tune's overhead.
+# Cheap candidates travel together until a batch is worth this much, as one call to a worker.
 _BATCH_SECONDS = 0.6
 _MAX_BATCH = 12
 _ROUND = 4
@@ -97,7 +97,10 @@ class TimedPlanner(Planner):
         for study in sorted(self._open(only), key=self._priority):
             size = self._batch_size(study)
             if not study.queue:
+                # For a cheap family, choosing a candidate costs more than fitting it.
+                started = time.monotonic()
                 study.propose(size)
+                study.seconds += time.monotonic() - started
             if not study.n_running:
                 self._busy_since[study.family] = time.monotonic()
             if jobs := self._take(study, size):

@@ -130,7 +130,7 @@ def _read_summary(board: Board, all_trials: bool) -> Summary:
         and snapshot.trials == tuple(trials)
         and snapshot.summary["threshold_rule"] == objective.threshold_rule
     ):
-        summary = snapshot.summary | {"name": board.name}
+        summary: Summary = snapshot.summary | {"name": board.name}
     else:
         summary = summarise(board, trials)
     if not all_trials:
