@@ -4,10 +4,13 @@ import contextlib
 import logging
 import os
 import secrets
-import shutil
+import subprocess
+import sys
 import tempfile
 from collections.abc import Iterator
 from unittest import mock
+
+from cardio_tune.cluster import sweeper
 
 _ENVIRONMENT = {
     # Without this, Ray asks for the machine's LAN address and listens on every interface.
@@ -34,10 +37,7 @@ def local_ray() -> Iterator[None]:
             stack.enter_context(mock.patch.dict(os.environ, _ENVIRONMENT))
             # Ray read the variable at import, which the caller may have done earlier.
             stack.enter_context(mock.patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False))
-            # Ray's sockets live here, and their paths must be short.
-            root = os.environ.get("RAY_TMPDIR", "/tmp" if os.name == "posix" else None)
-            folder = tempfile.mkdtemp(prefix="cardio-", dir=root)
-            stack.callback(shutil.rmtree, folder, ignore_errors=True)
+            folder = stack.enter_context(_swept_folder())
             stack.callback(ray.shutdown)
             # The API server asks cloud-metadata addresses where it is, even with the dashboard
             # and usage statistics off. The two monitors only cost start-up time.
@@ -55,3 +55,18 @@ def local_ray() -> Iterator[None]:
                     _temp_dir=folder,
                 )
         yield
+
+
+@contextlib.contextmanager
+def _swept_folder() -> Iterator[str]:
+    # Ray's sockets live here, and their paths must be short.
+    root = os.environ.get("RAY_TMPDIR", "/tmp" if os.name == "posix" else None)
+    folder = tempfile.mkdtemp(prefix="cardio-", dir=root)
+    with subprocess.Popen(
+        [sys.executable, "-P", sweeper.__file__, folder],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    ):
+        yield folder

@@ -40,5 +40,7 @@ def parse(document_type: type[_D], content: object, where: str) -> _D:
         for fault in error.errors():
             key = ".".join(map(str, fault["loc"]))
             cause = "unknown key" if fault["type"] == "extra_forbidden" else fault["msg"]
+            if fault["type"] != "extra_forbidden" and isinstance(fault["input"], str | int | float):
+                cause += f", but got {fault['input']!r}"
             faults.append(f"{key}: {cause}" if key else cause)
         raise InputError(f"{where}: {'; '.join(faults)}.") from error

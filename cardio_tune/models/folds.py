@@ -7,10 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from cardio_tune.datasets.dataset import Dataset
 from cardio_tune.inputs.preprocessing import Preprocessing
 from cardio_tune.models.candidate import Recipe
 from cardio_tune.models.preprocessing import TrainingRows
 from cardio_tune.scoring.metrics import Labels
+from cardio_tune.scoring.splits import Split
 
 _CACHE_BYTES = 200_000_000
 
@@ -30,6 +32,13 @@ class Development:
     sites: NDArray[np.int32]
     folds: NDArray[np.int8]
     n_categories: NDArray[np.int64]
+
+    @classmethod
+    def of(cls, dataset: Dataset, split: Split) -> "Development":
+        rows = split.development
+        n_categories = np.array([len(column.categories) for column in dataset.card.columns])
+        values, labels, sites = dataset.values[rows], dataset.labels[rows], dataset.sites[rows]
+        return cls(values, labels, sites, split.folds, n_categories)
 
     @property
     def n_folds(self) -> int:

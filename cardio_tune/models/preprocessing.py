@@ -65,8 +65,11 @@ class TrainingRows:
         logged, log_unit = self._skewed if recipe.log else (nothing, np.zeros(0))
         splined, knots = nothing, np.zeros((0, 0))
         if recipe.splines:
-            knots = self._quantiles(np.linspace(0.05, 0.95, recipe.splines + 2)).T
-            splined = np.flatnonzero(self._is_number & (np.diff(knots) > 0).all(axis=1))
+            quantiles = self._quantiles(np.linspace(0.05, 0.95, recipe.splines + 2))
+            # Leaning towards even spacing parts the knots that rounded readings make equal.
+            even = np.linspace(quantiles[0], quantiles[-1], len(quantiles))
+            knots = (0.7 * quantiles + 0.3 * even).T
+            splined = np.flatnonzero(self._is_number & (quantiles[0] < quantiles[-1]))
         dummied = (self._n_categories > 2) & recipe.one_hot
         widths = self._n_categories[dummied]
         return Expansion(

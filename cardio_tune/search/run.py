@@ -7,8 +7,6 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
 from cardio_tune.bundle.folder import GRAPH, PREPROCESSING
 from cardio_tune.bundle.member import Member
 from cardio_tune.datasets.dataset import Dataset
@@ -64,10 +62,7 @@ class Search:
         self.budget = budget
         self.deadline = budget.deadline(len(dataset.labels))
         self.objective = Objective(board.header.metric, board.threshold_rule())
-        rows = board.rows
-        n_categories = np.array([len(column.categories) for column in dataset.card.columns])
-        values = dataset.values[split.development]
-        data = Development(values, rows.labels, rows.sites, rows.folds, n_categories)
+        data = Development.of(dataset, split)
         self.evaluator = Evaluator(data, self.objective, board.header.seed)
         self._test_values = dataset.values[split.test]
 

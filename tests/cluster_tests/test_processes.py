@@ -1,0 +1,96 @@
+"""Whole commands, each with a Ray of its own."""
+
+import ipaddress
+import json
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+import time
+
+import psutil
+import pytest
+
+from tests.helpers import COMMAND, cli, stored_trials
+
+
+def wait_until(condition, seconds=90):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+def is_alive(process):
+    try:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+@pytest.mark.parametrize("how", ["kill", "ctrl-c"])
+def test_an_interrupted_run_continues_to_the_number_asked_for(tmp_path, how):
+    arguments = ["run", "cleveland", "--trials", "60", "--families", "tree,random_forest"]
+    arguments += ["--store", str(tmp_path)]
+    with subprocess.Popen(
+        [COMMAND, *arguments], stderr=subprocess.PIPE, text=True, start_new_session=True
+    ) as process:
+        try:
+            wait_until(lambda: len(stored_trials(tmp_path)) >= 10)
+            children = psutil.Process(process.pid).children(recursive=True)
+            if how == "kill":
+                process.kill()
+            else:
+                os.killpg(process.pid, signal.SIGINT)
+            _, messages = process.communicate(timeout=30)
+        finally:
+            process.kill()
+    assert process.returncode == (-signal.SIGKILL if how == "kill" else 130)
+    assert "Traceback" not in messages
+    assert len(children) >= 3
+    wait_until(lambda: not any(map(is_alive, children)), seconds=15)
+
+    before = stored_trials(tmp_path)
+    assert len(before) < 60
+    board = json.loads(cli("leaderboard", "cleveland", "--json", "--store", tmp_path).stdout)
+    assert sum(board["trials"].values()) == len(before)
+    assert cli("pull", "--all", "--out", tmp_path / ".m", "--store", tmp_path).returncode == 0
+
+    assert cli(*arguments).returncode == 0
+    after = stored_trials(tmp_path)
+    assert len({json.dumps(trial.params, sort_keys=True) for trial in after}) == len(after) == 60
+    assert all(trial in after for trial in before)
+    assert all(trial.state != "failed" for trial in after)
+
+
+@pytest.mark.skipif(shutil.which("strace") is None, reason="needs strace")
+def test_a_run_uses_loopback_only_and_leaves_the_home_folder_alone(tmp_path):
+    home, trace = tmp_path / "home", tmp_path / "trace"
+    home.mkdir()
+    # Ray is imported first, as in a notebook: the harder case, since it reads settings on import.
+    program = (
+        "import ray, cardio_tune\n"
+        "cardio_tune.run('cleveland', trials=13)\n"
+        "cardio_tune.predict(cardio_tune.pull('cleveland', 'model'), 'statlog')"
+    )
+    inherited = ("RAY_", "ORT_", "XDG_", "CARDIO_TUNE_STORE")
+    environment = {k: v for k, v in os.environ.items() if not k.startswith(inherited)}
+    calls = "trace=connect,bind,listen,sendto,sendmsg,sendmmsg"
+    subprocess.run(
+        ["strace", "-f", "--seccomp-bpf", "-e", calls, "-o", trace, sys.executable, "-c", program],
+        cwd=tmp_path,
+        env=environment | {"HOME": str(home)},
+        check=True,
+        timeout=240,
+    )
+    lines = [line for line in trace.read_text().splitlines() if "sa_family=AF_INET" in line]
+    assert any(" bind(" in line for line in lines)
+    assert any(" connect(" in line for line in lines)
+    for line in lines:
+        text = re.search(r'inet_addr\("(.*?)"\)|inet_pton\(AF_INET6, "(.*?)"', line)
+        address = ipaddress.ip_address((text[1] or text[2]).removeprefix("::ffff:"))
+        assert address.is_loopback, line
+        assert "htons(53)" not in line
+    assert list(home.rglob("*")) == []

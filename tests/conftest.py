@@ -1,0 +1,48 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+import cardio_tune
+
+settings.register_profile("quick", max_examples=40, derandomize=True, deadline=None, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    """The folder of the datasets that do not ship with the project."""
+    folder = os.environ.get("CARDIO_TUNE_DATA")
+    if not folder or not Path(folder, "cardio_train.csv").is_file():
+        pytest.skip("needs the downloaded datasets; set CARDIO_TUNE_DATA")
+    return Path(folder)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _private_environment(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("CARDIO_TUNE_STORE", str(tmp_path_factory.mktemp("default-store")))
+        patch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _one_ray(_private_environment):
+    """Every search in this process shares one Ray, started by the first that needs it."""
+    with cardio_tune.session():
+        yield
+
+
+@pytest.fixture(scope="session")
+def searched(tmp_path_factory):
+    """A store with a finished search of every family on cleveland. Do not change it."""
+    store = tmp_path_factory.mktemp("searched")
+    cardio_tune.run("cleveland", trials=49, store=store, progress=False)
+    return store
+
+
+@pytest.fixture(scope="session")
+def pulled(searched, tmp_path_factory):
+    return cardio_tune.pull("cleveland", tmp_path_factory.mktemp("pulled"), store=searched)

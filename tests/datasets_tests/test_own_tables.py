@@ -1,0 +1,108 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from cardio_tune import InputError
+from cardio_tune.datasets.dataset import load_dataset
+from cardio_tune.datasets.inference import Roles
+from tests.helpers import cleveland_frame, clinic_frame
+
+
+def load(frame, **roles):
+    return load_dataset(frame, Roles(**{"target": "outcome"} | roles))
+
+
+def kinds(dataset):
+    return {column.name: list(column.categories) for column in dataset.card.columns}
+
+
+def test_numbers_and_categories_are_told_apart():
+    assert kinds(load(clinic_frame().assign(grade=[1, 2, 3, 7] * 50))) == {
+        "age": [],
+        "pressure": [],
+        "noise": [],
+        "smoker": ["current", "former", "never"],
+        "grade": ["1", "2", "3", "7"],
+    }
+
+
+def test_a_frame_and_its_csv_are_the_same_dataset(tmp_path):
+    clinic_frame().to_csv(tmp_path / "clinic.csv")
+    assert load(tmp_path / "clinic.csv").fingerprint == load(clinic_frame()).fingerprint
+
+
+def test_ids_text_and_constants_are_never_predictors():
+    frame = clinic_frame().sort_values("outcome")
+    frame = frame.assign(
+        patient_id=[f"P{i}" for i in range(200)],
+        line=range(200),
+        visit_id=np.random.RandomState(0).randint(10**6, size=200),
+        note=[f"seen on day {i}" for i in range(200)],
+        country="NL",
+    )
+    dataset = load(frame)
+    assert list(kinds(dataset)) == ["age", "pressure", "noise", "smoker"]
+    assert dataset.card.id == "patient_id"
+    assert set(dataset.card.left_out) == {"line", "visit_id", "note", "country"}
+
+
+@pytest.mark.parametrize("spelling", [("Disease", "Healthy"), (1, 0), (True, False), ("Y", "N")])
+def test_the_positive_outcome_comes_from_plain_words(spelling):
+    frame = clinic_frame()
+    respelt = frame.assign(outcome=np.where(frame.outcome == "yes", *spelling))
+    np.testing.assert_array_equal(load(respelt).labels, frame.outcome == "yes")
+
+
+@pytest.mark.parametrize("spelling", [("Cardiac", "NonCardiac"), (2, 1)])
+def test_the_positive_outcome_is_never_guessed(spelling):
+    frame = clinic_frame()
+    respelt = frame.assign(outcome=np.where(frame.outcome == "yes", *spelling))
+    with pytest.raises(InputError, match="--positive"):
+        load(respelt)
+    labels = load(respelt, positive=[str(spelling[0])]).labels
+    np.testing.assert_array_equal(labels, frame.outcome == "yes")
+
+
+def test_several_values_can_be_positive():
+    roles = Roles.parse("num", "1,2,3,4", None, None, None)
+    assert load_dataset(cleveland_frame(), roles).labels.sum() == 139
+
+
+def test_rows_without_an_outcome_are_left_out_and_counted():
+    frame = clinic_frame()
+    frame.loc[:2, "outcome"] = None
+    dataset = load(frame)
+    assert (len(dataset.labels), dataset.n_unlabelled) == (197, 3)
+
+
+def test_a_typo_in_a_number_is_refused_by_row_and_column():
+    frame = clinic_frame().astype({"pressure": str})
+    frame.loc[6, "pressure"] = "203h"
+    with pytest.raises(InputError, match="data row 7: pressure: '203h' is not a number"):
+        load(frame)
+
+
+@pytest.mark.parametrize("name", ["stage", "days_to_event", "time"])
+def test_a_leaking_column_stops_the_run_until_dropped_or_kept(name):
+    frame = clinic_frame()
+    is_sick = frame.outcome == "yes"
+    leaks = {"stage": is_sick * (1 + frame.age % 3), "days_to_event": frame.age.where(is_sick)}
+    frame[name] = leaks.get(name, frame.noise * 3)
+    with pytest.raises(InputError, match=f"--drop '{name}'"):
+        load(frame)
+    assert name not in kinds(load(frame, drop=[name]))
+    assert name in kinds(load(frame, keep=[name]))
+
+
+def test_copies_and_shared_ids_are_one_patient():
+    frame = clinic_frame().assign(person=np.arange(200) // 2)
+    # The copy of row 0 has the id of rows 10 and 11, which joins the two pairs.
+    frame = pd.concat([frame, frame.head(1).assign(person=5)])
+    patients = load(frame, group="person").patients
+    assert len(set(patients[[0, 1, 10, 11, 200]])) == 1
+    assert len(set(patients)) == 99
+
+
+def test_rows_that_are_equal_by_chance_are_not_one_patient():
+    frame = clinic_frame()[["smoker", "outcome"]]
+    assert len(set(load(frame).patients)) == 200
