@@ -37,7 +37,8 @@ def logistic_loss(scores: Floats, targets: Floats) -> tuple[Floats, Floats, Floa
     small = np.exp(-np.abs(scores))
     risks = np.where(scores > 0, 1, small) / (1 + small)
     losses = np.log1p(small) + np.maximum(scores, 0) - targets * scores
-    return losses, risks - targets, small / np.square(1.0 + small)
+    curvatures: Floats = small / np.square(1 + small)
+    return losses, risks - targets, curvatures
 
 
 def squared_hinge_loss(scores: Floats, targets: Floats) -> tuple[Floats, Floats, Floats]:
