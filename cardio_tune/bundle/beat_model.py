@@ -1,0 +1,90 @@
+"""A pulled heartbeat model."""
+
+import os
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from cardio_tune.bundle.ensemble import Ensemble
+from cardio_tune.exceptions import InputError
+from cardio_tune.inputs.beat_card import BeatCard
+from cardio_tune.inputs.beats import cut_beats, dead_samples
+from cardio_tune.inputs.peaks import annotated_beats, detected_beats
+from cardio_tune.inputs.records import Record, Recording, find_records
+
+# Fewer than this leave no rhythm and no typical beat to compare with.
+MIN_BEATS = 8
+
+
+class BeatModel(Ensemble[BeatCard]):
+    """Labels the beats of ECG records."""
+
+    def predict(
+        self, records: str | os.PathLike[str] | Sequence[Record], lead: str | None = None
+    ) -> pd.DataFrame:
+        """Label each beat of a record or a folder of records.
+
+        Beats are taken at the annotations if there are any, and are otherwise detected.
+
+        Args:
+            lead: The lead to use in place of the trained one; `A,B` for a two-lead model.
+
+        Returns:
+            `record`, `sample` at the record's own rate, `prediction`, `p_<class>` and `problem`.
+            Where the signal is flat or missing there is no prediction, and `problem` says so.
+        """
+        if isinstance(records, str | os.PathLike):
+            records = find_records(records)
+        leads = self.leads(lead)
+        return pd.concat([self._label(record, leads) for record in records], ignore_index=True)
+
+    def leads(self, lead: str | None) -> tuple[str, ...]:
+        """Return the leads to read: the trained ones, or those that `lead` names in their place."""
+        trained = self.card.leads
+        leads = trained if lead is None else tuple(name.strip() for name in lead.split(","))
+        if len(leads) != len(trained):
+            raise InputError(
+                f"The model reads {len(trained)} lead(s), {','.join(trained)}, but --lead names "
+                f"{len(leads)}."
+            )
+        return leads
+
+    def _label(self, record: Record, leads: Sequence[str]) -> pd.DataFrame:
+        recording = record.read(leads)
+        if recording.annotations is None:
+            samples, source = detected_beats(recording), "were detected in"
+        else:
+            samples, source = annotated_beats(recording.annotations, self.card).samples, "are annotated in"
+        if len(samples) < MIN_BEATS:
+            raise InputError(
+                f"{len(samples)} beats {source} {record.path}, and labelling needs {MIN_BEATS}. "
+                "Check that the lead holds an ECG."
+            )
+        beats = cut_beats(recording.signal, recording.rate, samples)
+        usable = ~beats.is_unusable
+        risks = self.risks(beats.values)[usable]
+        names = self.card.class_names
+        labelled = pd.DataFrame(risks, columns=[f"p_{name}" for name in names])
+        labelled.insert(0, "prediction", np.array(names)[risks.argmax(axis=1)])
+        labelled.insert(0, "sample", samples[usable])
+        labelled["problem"] = ""
+        problems = dict.fromkeys(samples[~usable].tolist(), "the signal is flat or missing here")
+        if recording.annotations is None:
+            problems |= _gaps(recording)
+        if problems:
+            marked = pd.DataFrame({"sample": list(problems), "problem": list(problems.values())})
+            labelled = pd.concat([labelled, marked]).sort_values("sample", kind="stable")
+        labelled.insert(0, "record", record.name)
+        return labelled
+
+
+def _gaps(recording: Recording) -> dict[int, str]:
+    """Describe each dead stretch, which would otherwise pass for a pause."""
+    is_dead = dead_samples(recording.signal, recording.rate)
+    edges: NDArray[np.int64] = np.flatnonzero(np.diff(is_dead, prepend=False, append=False))
+    return {
+        start: f"the signal is flat or missing until sample {stop}"
+        for start, stop in edges.reshape(-1, 2).tolist()
+    }

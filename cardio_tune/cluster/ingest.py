@@ -1,0 +1,30 @@
+"""Cutting records into beats, as a Ray Data pipeline over the records."""
+
+import logging
+from collections.abc import Sequence
+from typing import Any
+
+import ray.data
+
+from cardio_tune.cluster.quiet import silenced
+from cardio_tune.datasets.beat_cache import RecordBeats
+from cardio_tune.exceptions import InputError
+
+
+def ingest(plans: Sequence[RecordBeats]) -> None:
+    """Put each record's beats in this machine's cache."""
+
+    def cut(row: dict[str, Any]) -> dict[str, Any]:
+        # A fault travels as text, since Ray would wrap the error in a traceback.
+        try:
+            return row | {"parquet": plans[row["id"]].to_parquet(), "fault": ""}
+        except InputError as error:
+            return row | {"parquet": b"", "fault": str(error)}
+
+    ray.data.DataContext.get_current().enable_progress_bars = False
+    with silenced("ray", "ray.data", level=logging.ERROR):
+        records = ray.data.from_items([{"id": index} for index in range(len(plans))])
+        for row in records.map(cut).iter_rows():
+            if row["fault"]:
+                raise InputError(row["fault"])
+            plans[row["id"]].write_cache(row["parquet"])
