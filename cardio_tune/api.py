@@ -7,11 +7,12 @@ and reading a leaderboard does not load pandas.
 from __future__ import annotations
 
 import contextlib
+import logging
 import math
 import os
 import re
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextvars import ContextVar
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, overload
@@ -33,8 +34,27 @@ Names = str | Sequence[str]
 # With less time than this left, Ray's workers would not be up before the deadline.
 _MIN_RAY_SECONDS = 4.0
 _SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600}
+_logger = logging.getLogger(__name__)
 _clock = time.monotonic
 _session: ContextVar[contextlib.ExitStack | None] = ContextVar("session", default=None)
+_finished_searches: ContextVar[list[Callable[[], None]] | None] = ContextVar("done", default=None)
+
+
+@contextlib.contextmanager
+def one_command() -> Iterator[None]:
+    """Count the runs in a block as one: if it is interrupted, none repeats its `trials`."""
+    closers: list[Callable[[], None]] = []
+    token = _finished_searches.set(closers)
+    try:
+        with session():
+            yield
+    except KeyboardInterrupt:
+        closers.clear()
+        raise
+    finally:
+        _finished_searches.reset(token)
+        for close in closers:
+            close()
 
 
 @contextlib.contextmanager
@@ -110,9 +130,8 @@ def run(
 
     data = load_dataset(dataset, Roles.parse(target, positive, group, drop, keep))
     board = Store(store).board(data.card.name if name is None else name)
-    if threshold is None:
-        threshold = board.threshold_rule() if board.exists() else data.card.threshold
-    objective = Objective(metric, str(threshold))
+    chosen_rule = board.chosen_threshold_rule() if threshold is None else str(threshold)
+    objective = Objective(metric, data.card.threshold if chosen_rule is None else chosen_rule)
     split = make_split(data.labels, data.patients, data.sites, test_size, seed)
     n_rows = len(split.development)
     if isinstance(families, str):
@@ -121,11 +140,19 @@ def run(
     if seconds is None and trials is None:
         seconds = 300 if n_rows > LARGE_ROWS else 60
     open_board(board, data, split, objective, seed, test_size)
+    if chosen_rule is not None:
+        board.choose_threshold_rule(chosen_rule)
     if progress:
         console(stderr=True).print(*describe_rows(data), *describe_roles(data.card), sep="\n")
     search = Search(board, data, split, spaces, Budget(started, seconds, trials))
     _execute(search, progress)
-    return search.finish()
+    summary = search.finish()
+    if (finished := _finished_searches.get()) is None:
+        search.close_run()
+    else:
+        finished.append(search.close_run)
+    search.raise_if_all_failed()
+    return summary
 
 
 @overload
@@ -205,7 +232,8 @@ def evaluate(
 
     Returns:
         `rows`, `metrics`, their 95% `intervals`, the `threshold`, and the counts
-        `rows_trained_on` and `rows_unlabelled` of the rows left out.
+        `rows_trained_on` and `rows_unlabelled` of the rows left out. The first is None if
+        training rows were not looked for or cannot be recognised.
     """
     from cardio_tune.datasets.dataset import apply_card, open_source
     from cardio_tune.datasets.overlap import training_rows
@@ -219,7 +247,9 @@ def evaluate(
         card = card.model_copy(update={"outcome": outcome})
     table, _ = open_source(patients)
     data = apply_card(table, card)
-    scored = include_training_rows | ~training_rows(loaded.manifest, data)
+    was_trained = training_rows(loaded.manifest, data)
+    is_checked = was_trained is not None and not include_training_rows
+    scored = ~was_trained if was_trained is not None and is_checked else data.labels >= 0
     if not scored.any():
         raise InputError(
             f"The model was trained on every row of {table.source}, so a score on them would "
@@ -229,7 +259,7 @@ def evaluate(
     weights = interval_weights(data.patients[scored])
     return {
         "rows": len(labels),
-        "rows_trained_on": int((~scored).sum()),
+        "rows_trained_on": int((~scored).sum()) if is_checked else None,
         "rows_unlabelled": data.n_unlabelled,
         "threshold": threshold,
         "metrics": point_scores(labels, risks, threshold),
@@ -244,7 +274,10 @@ def _execute(search: Search, is_shown: bool) -> None:
     search.open()
     with Progress(search, is_shown) as progress, session() as stack:
         progress.update()
-        if search.planner.is_finished or search.deadline - _clock() < _MIN_RAY_SECONDS:
+        if search.planner.is_finished:
+            return
+        if search.deadline - _clock() < _MIN_RAY_SECONDS:
+            _logger.warning("Too little time is left to start the search; give --time more.")
             return
         stack.enter_context(local_ray())
         from cardio_tune.cluster.tuner import run_on_tune
@@ -260,9 +293,9 @@ def _parse_duration(duration: str | float) -> float:
 
 
 def _check_numbers(trials: int | None, seed: int, test_size: float) -> None:
-    if trials is not None and not 0 <= trials <= 1_000_000:
-        raise InputError(f"--trials must be from 0 to 1,000,000, but got {trials}.")
-    if not 0 <= seed < 2**31:
+    if trials is not None and (isinstance(trials, float) or not 0 <= trials <= 1_000_000):
+        raise InputError(f"--trials must be a whole number up to a million, but got {trials}.")
+    if isinstance(seed, float) or not 0 <= seed < 2**31:
         raise InputError(f"--seed must be from 0 to {2**31 - 1}, but got {seed}.")
     if not 0 <= test_size <= 0.9:
         raise InputError(f"--test-size must be from 0 to 0.9, but got {test_size}.")

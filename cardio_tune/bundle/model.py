@@ -47,9 +47,9 @@ class Model:
             "prediction": pd.arrays.IntegerArray(flagged, refused),
             "problem": problems,
         }
-        for name in (self.manifest.card.id, table.id_name()):
+        for name in (self.manifest.card.id, *table.id_names()):
             if name is not None and (ids := table.find(name)) is not None:
-                columns = {ids.name: ids.array} | columns
+                columns = {str(ids.name).strip(): ids.array} | columns
                 break
         return pd.DataFrame(columns, index=table.frame.index)
 

@@ -92,7 +92,7 @@ def run(
         # A misspelt name should not surface only after the searches before it.
         card_path(dataset)
     try:
-        with api.session():
+        with api.one_command():
             for dataset in datasets:
                 summary = api.run(
                     dataset,
@@ -200,10 +200,11 @@ def predict(
             raise InputError(f"--out {out}: {error.strerror}.") from error
     problems = predictions["problem"].reset_index(drop=True)
     if len(problems := problems[problems != ""]):
+        doubt = " So many suggest another coding or units: distrust the other rows too."
         raise InputError(
             f"{patients}: {len(problems):,} of {len(predictions):,} rows have no risk; the "
             f"`problem` column says why. The first is data row {problems.index[0] + 1}: "
-            f"{problems.iloc[0]}."
+            f"{problems.iloc[0]}.{doubt if 1 < len(problems) > len(predictions) / 2 else ''}"
         )
 
 
@@ -226,7 +227,9 @@ def evaluate(
     scores = api.evaluate(
         model, patients, target=target, include_training_rows=include_training_rows
     )
-    if scores["rows_trained_on"]:
+    if scores["rows_trained_on"] is None:
+        _say("Rows that the model was trained on, if there are any here, are scored too.")
+    elif scores["rows_trained_on"]:
         _say(f"Left out {scores['rows_trained_on']:,} row(s) that the model was trained on.")
     if scores["rows_unlabelled"]:
         _say(f"Left out {scores['rows_unlabelled']:,} row(s) with no outcome.")

@@ -12,8 +12,9 @@ from cardio_tune.inputs.card import Card, name_key
 
 _FOLLOW_UP = re.compile(r"time|futime|(survival|follow-?up)(time|days|months|years)?")
 _GIVEAWAY_AUC = 0.98
-# Below this many chance twins per row, equal rows are copies and not coincidence.
-_CHANCE_TWINS = 0.05
+# In a table coarser than this, equal rows are coincidence and could not be kept together.
+_MIN_DISTINCT_ROWS = 40
+_MAX_EQUAL_SHARE = 0.1
 
 
 def refuse_leaks(
@@ -48,10 +49,10 @@ def patient_numbers(values: NDArray[np.float32], ids: NDArray[np.intp] | None) -
         ids: (n_rows,), a code for each row's id, or -1 where it has none.
     """
     links = [] if ids is None else [np.where(ids < 0, -1 - np.arange(len(ids)), ids)]
-    frame = pd.DataFrame(values)
-    shares = (frame[name].value_counts(normalize=True, dropna=False) for name in frame)
-    if len(frame) * np.prod([(share**2).sum() for share in shares]) < _CHANCE_TWINS:
-        links.append(row_hashes(values).view(np.int64))
+    twins = pd.factorize(row_hashes(values))[0]
+    sizes = np.bincount(twins)
+    if len(sizes) >= _MIN_DISTINCT_ROWS and sizes.max() <= _MAX_EQUAL_SHARE * len(values):
+        links.append(twins)
     patients = pd.Series(np.arange(len(values)))
     last_total = -1
     # Each row takes the lowest number among the rows linked to it, until none changes.

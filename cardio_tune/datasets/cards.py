@@ -8,6 +8,8 @@ from cardio_tune.exceptions import unknown_name
 from cardio_tune.inputs.card import Card
 from cardio_tune.inputs.documents import parse, read_yaml
 
+_PROVENANCE = ("name", "title", "population", "home", "licence", "credit", "notes")
+
 
 def builtin_names() -> list[str]:
     return sorted(path.stem for path in DATA.glob("*.yaml"))
@@ -27,4 +29,8 @@ def read_card(path: Path) -> Card:
 def _with_inherited_keys(path: Path) -> dict[str, Any]:
     content = read_yaml(path)
     parent = content.pop("extends", None)
-    return (_with_inherited_keys(builtin_card_path(parent)) if parent else {}) | content
+    inherited = _with_inherited_keys(builtin_card_path(parent)) if parent else {}
+    if "files" in content and path.parent != DATA:
+        # Other patients have another source and licence.
+        inherited = {key: it for key, it in inherited.items() if key not in _PROVENANCE}
+    return {"name": path.stem} | inherited | content

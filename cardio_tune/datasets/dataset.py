@@ -1,6 +1,7 @@
 """Loading any DATASET argument into labelled, encoded rows."""
 
 import hashlib
+import os
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -56,6 +57,9 @@ def load_dataset(source: TableSource, roles: Roles | None = None) -> Dataset:
                 f"{source} has a card, which already says what each column is. --target, "
                 "--positive, --group, --drop and --keep are for a table of your own."
             )
+        for name in filter(None, (card.group, card.site)):
+            # Elsewhere these are optional, but a search without them would leak.
+            table.column(name)
         dataset = apply_card(table, card)
     else:
         name = "table" if isinstance(source, pd.DataFrame) else Path(source).stem
@@ -66,13 +70,15 @@ def load_dataset(source: TableSource, roles: Roles | None = None) -> Dataset:
 
 def card_path(source: TableSource) -> Path | None:
     """Return the card that `source` names, or None if it is a table."""
-    if isinstance(source, pd.DataFrame):
+    if not isinstance(source, str | os.PathLike):
         return None
     if isinstance(source, str) and source in builtin_names():
         return builtin_card_path(source)
     path = Path(source)
-    if not path.exists() and str(source) == path.stem:
-        raise unknown_name("dataset or file", str(source), builtin_names())
+    if not path.exists():
+        if str(source) == path.stem:
+            raise unknown_name("dataset or file", str(source), builtin_names())
+        raise InputError(f"{path} does not exist.")
     return path if path.suffix.lower() in (".yaml", ".yml") else None
 
 
@@ -108,7 +114,7 @@ def apply_card(table: Table, card: Card) -> Dataset:
         raise InputError(f"{table.source} has no row with a value of {card.outcome.name}.")
     values = np.ascontiguousarray(encoded.values[labelled])
     group = table.find(card.group) if card.group else None
-    ids = None if group is None else _id_codes(group[labelled])
+    ids = None if group is None else Cells.of(group).id_codes()[labelled]
     site = table.find(card.site) if card.site else None
     sites, site_names = np.zeros(len(values)), []
     if site is not None:
@@ -122,9 +128,3 @@ def apply_card(table: Table, card: Card) -> Dataset:
         site_names=tuple(site_names),
         n_unlabelled=int((~labelled).sum()),
     )
-
-
-def _id_codes(column: pd.Series) -> NDArray[np.intp]:
-    cells = Cells.of(column)
-    codes = pd.factorize(np.array(cells.keys(), object))[0]
-    return np.append(codes, -1)[cells.codes]

@@ -10,8 +10,8 @@ from cardio_tune.datasets.dataset import Dataset, load_dataset
 from cardio_tune.datasets.files import is_on_this_machine
 
 
-def training_rows(manifest: Manifest, dataset: Dataset) -> NDArray[np.bool_]:
-    """Mark the rows that the model was trained on, as far as that can be known.
+def training_rows(manifest: Manifest, dataset: Dataset) -> NDArray[np.bool_] | None:
+    """Mark the rows that the model was trained on, or return None if that cannot be known.
 
     A model holds nothing about its patients, so this needs the training table: either `dataset`
     is that table, or it is a built-in one that is on this machine.
@@ -23,7 +23,7 @@ def training_rows(manifest: Manifest, dataset: Dataset) -> NDArray[np.bool_]:
         return was_trained
     original = _builtin_on_this_machine(manifest.card.name)
     if original is None or original.fingerprint != trained_on.fingerprint:
-        return np.zeros(len(dataset.labels), bool)
+        return None
     return np.isin(row_hashes(dataset.values), row_hashes(original.values[was_trained]))
 
 

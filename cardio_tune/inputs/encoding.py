@@ -1,5 +1,6 @@
 """Turning cells into numbers by a card's rules. Training and prediction share this code."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,6 +13,7 @@ from cardio_tune.inputs.table import Table
 
 # Beyond this, squares overflow float32 inside the learners.
 _LARGEST_NUMBER = 1e15
+_COMMA_NUMBER = re.compile(r"\s*[+-]?[\d.]*,[\d.,]+\s*")
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,7 @@ class Cells:
 
     @classmethod
     def of(cls, column: pd.Series) -> "Cells":
-        codes, distinct = pd.factorize(column)
+        codes, distinct = pd.factorize(column.astype(str) if column.dtype == object else column)
         countable = distinct if distinct.dtype.kind in "biuf" else distinct.astype(str)
         numbers = pd.to_numeric(pd.Series(countable), errors="coerce")
         return cls(codes, distinct, numbers.to_numpy(np.float64, na_value=np.nan))
@@ -50,11 +52,19 @@ class Cells:
     def keys(self) -> list[str | None]:
         return [cell_key(cell) for cell in self.distinct]
 
+    def id_codes(self) -> NDArray[np.intp]:
+        """Return a code for each row that is equal where cells mean the same; -1 where missing."""
+        return np.append(pd.factorize(np.array(self.keys(), object))[0], -1)[self.codes]
+
     def words(self) -> list[int]:
         """Return the positions of the distinct cells that are neither a number nor missing."""
         unparsed = np.flatnonzero(np.isnan(self.numbers))
         cells = zip(unparsed.tolist(), self.distinct[unparsed], strict=True)
         return [position for position, cell in cells if cell_key(cell) is not None]
+
+    def comma_numbers(self) -> list[int]:
+        """Return the positions of the distinct cells like `1,5`, which could be read two ways."""
+        return [it for it in self.words() if _COMMA_NUMBER.fullmatch(str(self.distinct[it]))]
 
     def per_row(self, per_distinct: NDArray[np.float64]) -> NDArray[np.float64]:
         return np.append(per_distinct, np.nan)[self.codes]
@@ -119,6 +129,7 @@ def _read_categories(cells: Cells, column: Column) -> tuple[NDArray[np.float64],
 def _read_numbers(cells: Cells, column: Column) -> tuple[NDArray[np.float64], dict[int, str]]:
     numbers = np.where(np.isin(cells.numbers, column.missing_codes), np.nan, cells.numbers)
     faults = dict.fromkeys(cells.words(), "is not a number")
+    faults.update(dict.fromkeys(cells.comma_numbers(), "needs a decimal point, and no comma"))
     low, high = column.range or (-_LARGEST_NUMBER, _LARGEST_NUMBER)
     outside = (numbers < low) | (numbers > high)
     fault = f"is outside {low:g} to {high:g} {column.unit}".rstrip()

@@ -17,7 +17,10 @@ from cardio_tune.exceptions import InputError, unknown_name
 from cardio_tune.inputs.card import name_key
 
 _SEPARATORS = ",;\t|"
-_ID_NAME = re.compile(r"(row|record|patient|subject|participant|rand|case)?[-.]?id|mrn|subject")
+_PATIENT_NAME = re.compile(
+    r"(patient|pt|subject|participant|person)[-.]?(id|no|nr|number|name)?|(rand|p)id|mrn|(full)?name"
+)
+_ROW_NAME = re.compile(r"(row|record|case)?[-.]?id")
 
 TableSource: TypeAlias = pd.DataFrame | str | os.PathLike[str]
 
@@ -56,10 +59,17 @@ class Table:
             raise unknown_name("column", name, map(str, self.frame.columns), self.source)
         return found
 
-    def id_name(self) -> str | None:
-        """Return the name of the first column that is named like a patient's id."""
+    def patient_names(self) -> list[str]:
+        """Return the names of the columns that are named like a patient's id."""
+        return self._names_like(_PATIENT_NAME)
+
+    def id_names(self) -> list[str]:
+        """Return the names of the columns that identify a row, and then those for a patient."""
+        return self._names_like(_ROW_NAME) + self.patient_names()
+
+    def _names_like(self, pattern: re.Pattern[str]) -> list[str]:
         names = map(str, self.frame.columns)
-        return next((name for name in names if _ID_NAME.fullmatch(name_key(name))), None)
+        return [name for name in names if pattern.fullmatch(name_key(name))]
 
     def row_error(self, row: int, problem: str) -> InputError:
         """Build the error for a row, given by its position from 0."""
@@ -70,6 +80,8 @@ def read_table(source: TableSource) -> Table:
     """Read a UTF-8 CSV file with a header, keeping every cell as text. A frame passes through."""
     if isinstance(source, pd.DataFrame):
         return Table(source, "the DataFrame")
+    if not isinstance(source, str | os.PathLike):
+        raise InputError(f"Expected a DataFrame or a path, but got a {type(source).__name__}.")
     path = Path(source)
     try:
         content = path.read_bytes()

@@ -6,6 +6,7 @@ scikit-learn estimator spends on checking its input.
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -35,10 +36,9 @@ class LinearScorer:
 
 def logistic_loss(scores: Floats, targets: Floats) -> tuple[Floats, Floats, Floats]:
     small = np.exp(-np.abs(scores))
-    risks = np.where(scores > 0, 1, small) / (1 + small)
+    risks: Any = np.where(scores > 0, 1, small) / (1 + small)
     losses = np.log1p(small) + np.maximum(scores, 0) - targets * scores
-    curvatures: Floats = small / np.square(1 + small)
-    return losses, risks - targets, curvatures
+    return losses, risks - targets, risks * (1 - risks)
 
 
 def squared_hinge_loss(scores: Floats, targets: Floats) -> tuple[Floats, Floats, Floats]:

@@ -98,14 +98,17 @@ def _verdict(summary: Summary, champion: Row) -> list[str]:
     gain = "{} gain {:+.4f}, 95%: {:+.4f} to {:+.4f}".format(
         metric_label(metric), lead["mean"], *lead["interval"]
     )
+    conclusion = f"Nothing clearly beats plain logistic regression ({gain})."
+    if summary["beats_reference"]:
+        conclusion = f"It beats plain logistic regression ({gain})."
+    elif not summary["beats_chance"]:
+        conclusion = "Nothing clearly ranks these patients better than chance."
     return [
         f"Champion: {name}.",
         f"Expect on new patients (corrected for the search): {expected}.",
         f"At threshold {champion['threshold']:.3g}: recall {figure(corrected, 'recall')}, "
         f"precision {figure(corrected, 'precision')}, accuracy {figure(corrected, 'accuracy')}.",
-        f"It beats plain logistic regression ({gain})."
-        if summary["beats_reference"]
-        else f"Nothing clearly beats plain logistic regression ({gain}).",
+        conclusion,
     ]
 
 

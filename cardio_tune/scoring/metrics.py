@@ -86,6 +86,7 @@ def _decision_scores(
         "specificity": tn / (tn + fp),
         "f1": 2 * tp / (2 * tp + fn + fp),
         "f2": 5 * tp / (5 * tp + 4 * fn + fp),
-        "mcc": np.where(spread > 0, (tp * tn - fp * fn) / spread, 0),
+        # Without a flagged or an unflagged row it is 0; without one of the outcomes, undefined.
+        "mcc": np.where(spread > 0, (tp * tn - fp * fn) / spread, 0 / ((tp + fn) * (tn + fp))),
     }
     return {name: value.mean(axis=0) for name, value in scores.items()}

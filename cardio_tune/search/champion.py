@@ -31,6 +31,7 @@ class Corrected:
     scores: dict[str, float]
     lead: float
     lead_margin: float
+    beats_chance: bool
 
 
 def mean_risks(members: Sequence[Contender]) -> Floats:
@@ -99,7 +100,8 @@ def correct_for_search(
     values = {name: np.concatenate([it[name] for it in samples]) for name in samples[0]}
     means = {name: float(np.nanmean(it)) for name, it in values.items() if np.isfinite(it).any()}
     lead = means.pop("lead", 0.0)
-    return Corrected(means, lead, margin_of_error(values["lead"]))
+    beats_chance = means.get("roc_auc", 0.5) - margin_of_error(values["roc_auc"]) > 0.5
+    return Corrected(means, lead, margin_of_error(values["lead"]), beats_chance)
 
 
 def _out_of_bag(

@@ -7,6 +7,8 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from threadpoolctl import threadpool_limits
+
 from cardio_tune.bundle.folder import GRAPH, PREPROCESSING
 from cardio_tune.bundle.member import Member
 from cardio_tune.datasets.dataset import Dataset
@@ -81,6 +83,8 @@ class Search:
         """How many trials count towards `--trials`, an interrupted run's included."""
         return sum(trial.run == self._run.id for trial in self.trials)
 
+    # One thread, as in the workers: several only contend on matrices of this size.
+    @threadpool_limits.wrap(limits=1)  # type: ignore[untyped-decorator]
     def open(self) -> None:
         """Fit the reference and the first logistic models here, so that no run ends empty."""
         started = time.monotonic()
@@ -122,20 +126,25 @@ class Search:
             self.planner.tell(trial)
 
     def finish(self) -> Summary:
-        """Write the summary and close the run. Raises if every searched candidate failed."""
+        """Write the summary, and remove the exports that have been beaten."""
         trials = self.board.trials(Snapshot(trials=tuple(self.trials), summary={}))
         summary = summarise(self.board, trials)
         self.board.add_snapshot(Snapshot(trials=tuple(trials), summary=summary))
         beaten = {it.id for it in trials if it.exported} - {it.id for it in winners(trials)}
         self.board.delete_exports(beaten)
+        return summary
+
+    def close_run(self) -> None:
+        """From now on, the same request is a new run and not this one's continuation."""
         self.board.finish_run(self._run)
+
+    def raise_if_all_failed(self) -> None:
         causes = Counter(trial.error for trial in self.added if trial.kind == "tuned")
         if None not in causes and causes.keys() - {TOO_SLOW}:
             raise SearchError(
                 f"All {causes.total()} searched candidates failed. "
                 f"The commonest cause: {causes.most_common(1)[0][0]}"
             )
-        return summary
 
     def _make_planner(self, spaces: Sequence[Space], seed: int) -> Planner:
         tuned = [trial for trial in self.trials if trial.kind == "tuned"]

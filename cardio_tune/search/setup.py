@@ -44,7 +44,9 @@ def open_board(
             f"The leaderboard {board.name!r} was made with {difference}, so its scores and this "
             "run's could not be compared. Start another leaderboard with --name."
         )
-    board.set_threshold_rule(objective.threshold_rule)
+    if board.header != header:
+        # The card was edited in a way that leaves the values as they were, such as a new range.
+        board.write_header(header)
 
 
 def claim_run(board: Board, n_trials: int | None, families: Sequence[str]) -> tuple[Run, int]:

@@ -58,6 +58,8 @@ class Parameter(Document):
             raise ValueError("give a value, a list of choices, or both low and high")
         elif not -math.inf < self.low <= self.high < math.inf:
             raise ValueError(f"low must not exceed high, but got {self.low} and {self.high}")
+        elif self.integer and (self.low % 1 or self.high % 1):
+            raise ValueError(f"expected whole numbers, but got {self.low} and {self.high}")
         elif self.log and self.low <= 0:
             raise ValueError(f"a log range must start above 0, but got {self.low}")
         return self
@@ -151,10 +153,13 @@ def _override(shipped: dict[str, Parameter], changes: object, where: str) -> dic
         if name not in shipped and name not in CommonParams.model_fields:
             raise unknown_name("parameter", name, shipped | CommonParams.model_fields, where)
         original = shipped.get(name)
-        if isinstance(content, dict) and original and "choices" not in content:
+        if isinstance(content, dict) and "when" in content:
+            raise InputError(f"{where}.{name}: `when` cannot be changed.")
+        if isinstance(content, dict) and "choices" not in content:
             # One end of a range may be changed alone, and the scale carries over.
-            whole = all(type(value) is int for value in original.examples)
-            content = original.model_dump(exclude={"choices"}) | {"integer": whole} | content
+            base = original.model_dump(exclude={"choices"}) if original else {}
+            whole = type(original.examples[0]) is int if original else name != "keep"
+            content = base | {"integer": whole} | content
         changed = parse(Parameter, content, f"{where}.{name}")
         for value in changed.examples:
             if name in CommonParams.model_fields:

@@ -6,7 +6,6 @@ from typing import Any, get_args
 
 import numpy as np
 
-from cardio_tune.exceptions import InputError
 from cardio_tune.scoring.intervals import interval_weights, margin_of_error, score_intervals
 from cardio_tune.scoring.metrics import Floats, point_scores, sigmoid
 from cardio_tune.scoring.objective import Objective
@@ -47,10 +46,6 @@ def count_states(trials: Sequence[Trial]) -> dict[str, int]:
 def summarise(board: Board, trials: Sequence[Trial]) -> Summary:
     """Rank the winners and their ensemble, name the champion, and only then score the test rows."""
     listed = winners(trials)
-    if all(trial.kind != "reference" for trial in listed):
-        raise InputError(
-            f"The leaderboard {board.name!r} has no finished model yet. Run the search again."
-        )
     rows, objective = board.rows, Objective(board.header.metric, board.threshold_rule())
     models = {trial.id: [_contender(board, trial)] for trial in listed}
     shareable = [trial for trial in listed if not trial.embeds_training_rows]
@@ -115,7 +110,9 @@ def summarise(board: Board, trials: Sequence[Trial]) -> Summary:
         "champion": champion,
         "corrected": corrected.scores,
         "lead_over_reference": {"mean": corrected.lead, "interval": [low, high]},
-        "beats_reference": champion != "reference" and low > 0,
+        "beats_chance": corrected.beats_chance,
+        # On noise the reference overfits, and a constant would "beat" it.
+        "beats_reference": champion != "reference" and low > 0 and corrected.beats_chance,
         "notes": list(board.header.card.notes),
         "rows": table,
     }

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from cardio_tune.exceptions import CardioTuneError, InputError, unknown_name
 from cardio_tune.inputs.documents import Document
+from cardio_tune.models.candidate import REFERENCE
 from cardio_tune.store.folder import Folder
 from cardio_tune.store.records import Export, Header, Rows, Run, Trial
 
@@ -44,8 +45,9 @@ class Store:
         self._folder = Folder.at(self.location)
 
     def names(self) -> list[str]:
-        entries = self._folder.names()
-        return [name for name in entries if (self._folder / name).has(_HEADER)]
+        """List the leaderboards that have a model, which is the reference at the least."""
+        first_trial = f"trials/{REFERENCE.id}{_ARRAYS}"
+        return [name for name in self._folder.names() if (self._folder / name).has(first_trial)]
 
     def board(self, name: str) -> "Board":
         """Return a leaderboard, which need not exist yet."""
@@ -85,6 +87,10 @@ class Board:
     def create(self, header: Header, rows: Rows) -> None:
         arrays = {name: np.ascontiguousarray(array) for name, array in vars(rows).items()}
         self._folder.write(_ROWS, safetensors.numpy.save(arrays))
+        self.write_header(header)
+
+    def write_header(self, header: Header) -> None:
+        self.__dict__.pop("header", None)
         content = {"format_version": FORMAT_VERSION} | header.model_dump(mode="json")
         self._folder.write(_HEADER, json.dumps(content, indent=1).encode())
 
@@ -105,11 +111,12 @@ class Board:
             return Rows(**safetensors.numpy.load(data))
 
     def threshold_rule(self) -> str:
-        if not self._folder.has(_THRESHOLD):
-            return self.header.card.threshold
-        return self._folder.read(_THRESHOLD).decode()
+        return self.chosen_threshold_rule() or self.header.card.threshold
 
-    def set_threshold_rule(self, rule: str) -> None:
+    def chosen_threshold_rule(self) -> str | None:
+        return self._folder.read(_THRESHOLD).decode() if self._folder.has(_THRESHOLD) else None
+
+    def choose_threshold_rule(self, rule: str) -> None:
         self._folder.write(_THRESHOLD, rule.encode())
 
     def add_trial(self, trial: Trial, logits: NDArray[np.float16], export: Export | None) -> None:

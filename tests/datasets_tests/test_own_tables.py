@@ -36,7 +36,7 @@ def test_ids_text_and_constants_are_never_predictors():
     frame = frame.assign(
         patient_id=[f"P{i}" for i in range(200)],
         line=range(200),
-        visit_id=np.random.RandomState(0).randint(10**6, size=200),
+        visit_id=np.random.RandomState(0).randint(10**9, size=200),
         note=[f"seen on day {i}" for i in range(200)],
         country="NL",
     )
@@ -106,3 +106,58 @@ def test_copies_and_shared_ids_are_one_patient():
 def test_rows_that_are_equal_by_chance_are_not_one_patient():
     frame = clinic_frame()[["smoker", "outcome"]]
     assert len(set(load(frame).patients)) == 200
+
+
+def visits(**columns):
+    return clinic_frame().assign(
+        **{name: make(np.arange(200) // 4) for name, make in columns.items()}
+    )
+
+
+@pytest.mark.parametrize("name", ["subject_id", "patient", "Person ID", "RANDID", "id"])
+def test_a_patient_id_that_repeats_groups_the_rows(name):
+    frame = visits(**{name: lambda patient: patient + 1000})
+    frame.insert(0, "row_id", range(200))
+    dataset = load(frame)
+    assert (dataset.card.group, len(set(dataset.patients))) == (name, 50)
+
+
+def test_another_id_that_repeats_is_asked_about():
+    frame = visits(study_id=lambda patient: patient)
+    with pytest.raises(InputError, match="--group 'study_id'"):
+        load(frame)
+    assert len(set(load(frame, drop=["study_id"]).patients)) == 200
+
+
+def test_text_that_belongs_to_single_patients_stays_out_of_the_card():
+    frame = visits(mrn=lambda patient: patient, street=lambda it: [f"{n} Elm Road" for n in it])
+    assert "Elm" not in load(frame).card.model_dump_json()
+
+
+@pytest.mark.parametrize(
+    ("cells", "problem"),
+    [
+        ([f"1{i % 40},5" for i in range(200)], "needs a decimal point"),
+        ([str(i) if i % 3 == 0 else "not measured" for i in range(200)], "is not a number"),
+        (["x", *"123" * 66, "1"], "is not a number"),
+    ],
+)
+def test_numbers_never_turn_into_categories(cells, problem):
+    with pytest.raises(InputError, match=f"data row .: extra: .* {problem}"):
+        load(clinic_frame().assign(extra=cells))
+
+
+def test_copies_are_one_patient_in_a_table_of_few_columns():
+    frame = pd.concat([clinic_frame()[["age", "smoker", "outcome"]]] * 3)
+    patients = load(frame).patients
+    np.testing.assert_array_equal(patients[:200], patients[400:])
+
+
+def test_a_card_has_its_own_source_and_must_name_real_columns(tmp_path):
+    cleveland_frame().to_csv(tmp_path / "ours.csv")
+    card = tmp_path / "ours.yaml"
+    card.write_text("extends: statlog\nfiles: [{name: ours.csv}]\n")
+    assert (load_dataset(card).card.name, load_dataset(card).card.licence) == ("ours", "")
+    card.write_text(card.read_text() + "group: patientno")
+    with pytest.raises(InputError, match="unknown column 'patientno'"):
+        load_dataset(card)

@@ -1,3 +1,4 @@
+import contextlib
 import dataclasses
 
 import numpy as np
@@ -6,7 +7,7 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.metrics import roc_auc_score
 
 import cardio_tune
-from cardio_tune import InputError
+from cardio_tune import InputError, api
 from cardio_tune.datasets import dataset as dataset_module
 from cardio_tune.datasets.dataset import load_dataset
 from cardio_tune.scoring import splits
@@ -139,3 +140,35 @@ def test_cardio_reaches_shallow_gradient_boosting_on_the_same_split(real_data, t
     risks = peer.predict_proba(data.values[split.test])[:, 1]
     gap = champion(summary)["test"]["roc_auc"] - roc_auc_score(data.labels[split.test], risks)
     assert np.abs(gap) < 0.002
+
+
+def test_shuffled_labels_beat_nothing(tmp_path):
+    frame = clinic_frame()
+    frame["outcome"] = np.random.RandomState(0).permutation(frame.outcome)
+    summary = run(tmp_path, frame, target="outcome")
+    assert not summary["beats_chance"]
+    assert not summary["beats_reference"]
+
+
+def test_an_edited_card_reaches_the_pulled_model(tmp_path):
+    clinic_frame().to_csv(tmp_path / "clinic.csv")
+    card = tmp_path / "clinic.yaml"
+    text = (
+        "files: [{name: clinic.csv}]\noutcome: {name: outcome, positive: ['yes'], negative: ['no']}"
+    )
+    card.write_text(text + "\ncolumns: [{name: age}]")
+    run(tmp_path, card)
+    card.write_text(text + "\ncolumns: [{name: age, range: [18, 110]}]\nthreshold: 0.2")
+    run(tmp_path, card, trials=0)
+    model = cardio_tune.load(cardio_tune.pull("clinic", tmp_path / "model", store=tmp_path))
+    assert model.manifest.threshold == 0.2
+    assert "outside" in model.predict(clinic_frame().assign(age=20_000)).problem[0]
+
+
+def test_an_interrupted_command_does_not_repeat_the_datasets_that_it_finished(tmp_path):
+    with contextlib.suppress(KeyboardInterrupt), api.one_command():
+        run(tmp_path)
+        raise KeyboardInterrupt
+    with api.one_command():
+        assert run(tmp_path)["trials"]["complete"] == 2
+    assert sum(run(tmp_path)["trials"].values()) == 4

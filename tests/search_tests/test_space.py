@@ -29,11 +29,13 @@ def test_every_shipped_portfolio_entry_lies_in_its_space(n_rows):
 
 
 def test_an_override_binds_every_candidate_and_the_portfolio(tmp_path):
-    text = "xgboost: {max_depth: {low: 4}, learning_rate: [1e-3, 0.5], scale: standard}"
+    text = "xgboost: {max_depth: {low: 4}, learning_rate: [1e-3, 0.5], scale: standard,"
+    text += " max_rows: {low: 100, high: 200}}"
     tried = proposals(override(tmp_path, text), 25)
     assert {params["max_depth"] for params in tried} == {4, 5}
     assert {params["learning_rate"] for params in tried} == {0.001, 0.5}
     assert {params["scale"] for params in tried} == {"standard"}
+    assert {type(params["max_rows"]) for params in tried} == {int}
 
 
 def test_a_finite_space_is_tried_once_through(tmp_path):
@@ -53,6 +55,7 @@ def test_a_finite_space_is_tried_once_through(tmp_path):
         ("xgboost: {learning_rate: {low: 0}}", "log range must start above 0"),
         ("xgboost: {scale: [standrad]}", "scale.*standrad"),
         ("mlp: {activation: [rellu]}", "unknown choice 'rellu'"),
+        ("xgboost: {n_estimators: {low: 0.5}}", "expected whole numbers"),
         ("xgboost: [", "not valid YAML"),
     ],
 )

@@ -52,3 +52,8 @@ def test_a_name_cannot_leave_the_store(tmp_path, name):
     with pytest.raises(InputError, match="cannot name"):
         cardio_tune.run("cleveland", trials=1, name=name, store=tmp_path / "store")
     assert list(tmp_path.iterdir()) == []
+
+
+def test_a_leaderboard_with_no_model_yet_does_not_hide_the_others(store):
+    shutil.copytree(store / "cleveland", store / "new", ignore=shutil.ignore_patterns("trials"))
+    assert [it["name"] for it in cardio_tune.leaderboard(store=store)] == ["cleveland"]
