@@ -6,7 +6,6 @@ scikit-learn estimator spends on checking its input.
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,9 +35,9 @@ class LinearScorer:
 
 def logistic_loss(scores: Floats, targets: Floats) -> tuple[Floats, Floats, Floats]:
     small = np.exp(-np.abs(scores))
-    risks: Any = np.where(scores > 0, 1, small) / (1 + small)
+    risks = np.where(scores > 0, 1, small) / (1 + small)
     losses = np.log1p(small) + np.maximum(scores, 0) - targets * scores
-    return losses, risks - targets, risks * (1 - risks)
+    return losses, risks - targets, np.multiply(risks, 1 - risks)
 
 
 def squared_hinge_loss(scores: Floats, targets: Floats) -> tuple[Floats, Floats, Floats]:
@@ -59,21 +58,25 @@ def fit_linear(
         raise ValueError(f"C must be above 0, but got {c}.")
     # Centring changes only the intercept, and keeps the Hessian well conditioned.
     center = np.full(len(x), 1 / len(x)) @ x
-    design = np.ones((x.shape[1] + 1, len(x)))
+    is_wide = x.shape[1] >= _MAX_NEWTON_WIDTH
+    design = np.ones((x.shape[1] + 1, len(x)), np.float32 if is_wide else np.float64)
     np.subtract(x.T, center[:, None], out=design[:-1])
     y = targets.astype(np.float64)
     penalty = np.append(np.full(x.shape[1], 1 / c), 1e-9)
 
     def objective(beta: Floats) -> tuple[float, Floats, Floats]:
-        losses, slopes, curvatures = loss(beta @ design, y)
+        losses, slopes, curvatures = loss(
+            (beta.astype(design.dtype) @ design).astype(np.float64), y
+        )
         value = weights @ losses + penalty @ beta**2 / 2
-        return float(value), design @ (weights * slopes) + penalty * beta, weights * curvatures
+        gradient = design @ (weights * slopes).astype(design.dtype) + penalty * beta
+        return float(value), gradient, weights * curvatures
 
     beta = np.zeros(len(design))
-    if len(beta) > _MAX_NEWTON_WIDTH:
+    if is_wide:
         from scipy.optimize import minimize
 
-        options = {"maxiter": 200, "ftol": 1e-8}
+        options = {"maxiter": 100, "ftol": 1e-6}
         beta = minimize(
             lambda b: objective(b)[:2], beta, jac=True, options=options, method="L-BFGS-B"
         ).x
