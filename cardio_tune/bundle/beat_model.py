@@ -56,7 +56,10 @@ class BeatModel(Ensemble[BeatCard]):
         if recording.annotations is None:
             samples, source = detected_beats(recording), "were detected in"
         else:
-            samples, source = annotated_beats(recording.annotations, self.card).samples, "are annotated in"
+            samples, source = (
+                annotated_beats(recording.annotations, self.card).samples,
+                "are annotated in",
+            )
         if len(samples) < MIN_BEATS:
             raise InputError(
                 f"{len(samples)} beats {source} {record.path}, and labelling needs {MIN_BEATS}. "

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from cardio_tune.exceptions import InputError
-from cardio_tune.inputs.card import Card
+from cardio_tune.inputs.beat_card import AnyCard
 from cardio_tune.inputs.documents import Document, parse
 
 FORMAT_VERSION = 1
@@ -45,8 +45,8 @@ class Manifest(Document):
 
     leaderboard: str
     model: str
-    card: Card
-    threshold: float
+    card: AnyCard
+    threshold: float | None
     members: tuple[MemberEntry, ...]
     embeds_training_rows: bool
     scores: dict[str, Any]

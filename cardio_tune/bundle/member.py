@@ -5,6 +5,8 @@ import os
 import numpy as np
 from numpy.typing import NDArray
 
+from cardio_tune.inputs.beat_card import AnyCard, BeatCard
+from cardio_tune.inputs.beat_view import BeatView
 from cardio_tune.inputs.preprocessing import Preprocessing
 
 # ONNX Runtime reports usage to Microsoft unless this is set before it is imported.
@@ -18,7 +20,7 @@ _ROWS_PER_CALL = 2048
 class Member:
     """Runs an export. Test scores and a pulled model's predictions both come from here."""
 
-    def __init__(self, graph: bytes, preprocessing: bytes) -> None:
+    def __init__(self, card: AnyCard, graph: bytes, preprocessing: bytes) -> None:
         options = onnxruntime.SessionOptions()
         # Idle threads would otherwise spin on the cores that the next member needs.
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
@@ -26,13 +28,16 @@ class Member:
         self._session = onnxruntime.InferenceSession(
             graph, options, providers=["CPUExecutionProvider"]
         )
-        self._preprocessing = Preprocessing.from_bytes(preprocessing)
+        kind = BeatView if isinstance(card, BeatCard) else Preprocessing
+        self._preprocessing = kind.from_bytes(preprocessing)
+        self._row_shape = (len(card.class_names),) if isinstance(card, BeatCard) else ()
 
-    def risks(self, values: NDArray[np.float32]) -> NDArray[np.float64]:
-        """Map encoded rows (n_rows, n_columns) to risks (n_rows,)."""
-        risks = np.empty(len(values))
+    def risks(self, values: NDArray[np.floating]) -> NDArray[np.float64]:
+        """Map encoded rows to risks (n_rows,), or beats to probabilities (n_rows, n_classes)."""
+        risks = np.empty((len(values), *self._row_shape))
         for start in range(0, len(values), _ROWS_PER_CALL):
             rows = slice(start, start + _ROWS_PER_CALL)
             features = self._preprocessing.apply(values[rows])
-            risks[rows] = self._session.run(None, {"features": features})[0][:, 0]
+            (output,) = self._session.run(None, {"features": features})
+            risks[rows] = output.reshape(-1, *self._row_shape)
         return risks

@@ -1,30 +1,21 @@
-"""A pulled model, loaded and ready to predict."""
+"""A pulled model of a table, and loading a model of either kind."""
 
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from cardio_tune.bundle.folder import GRAPH, PREPROCESSING, read_folder
-from cardio_tune.bundle.member import Member
+from cardio_tune.bundle.beat_model import BeatModel
+from cardio_tune.bundle.ensemble import Ensemble
+from cardio_tune.bundle.folder import read_folder
+from cardio_tune.inputs.beat_card import BeatCard
+from cardio_tune.inputs.card import Card
 from cardio_tune.inputs.encoding import encode
 from cardio_tune.inputs.table import Table, TableSource, read_table
 
 
-class Model:
-    """A pulled model.
-
-    Attributes:
-        manifest: Its columns, outcome, threshold and scores.
-    """
-
-    def __init__(self, folder: Path) -> None:
-        self.manifest, files = read_folder(folder)
-        self._members = [
-            Member(files[f"{member.id}.{GRAPH}"], files[f"{member.id}.{PREPROCESSING}"])
-            for member in self.manifest.members
-        ]
+class TableModel(Ensemble[Card]):
+    """Gives the risk of each row of a table."""
 
     def predict(self, patients: TableSource | Table) -> pd.DataFrame:
         """Score each row of a DataFrame or CSV file. Columns are matched by name.
@@ -35,7 +26,7 @@ class Model:
             and `problem` says why; for the other rows it is empty.
         """
         table = patients if isinstance(patients, Table) else read_table(patients)
-        encoded = encode(table, self.manifest.card)
+        encoded = encode(table, self.card)
         refused = np.zeros(len(table.frame), bool)
         refused[list(encoded.problems)] = True
         problems = np.full(len(refused), "", object)
@@ -47,12 +38,15 @@ class Model:
             "prediction": pd.arrays.IntegerArray(flagged, refused),
             "problem": problems,
         }
-        for name in (self.manifest.card.id, *table.id_names()):
+        for name in (self.card.id, *table.id_names()):
             if name is not None and (ids := table.find(name)) is not None:
                 columns = {str(ids.name).strip(): ids.array} | columns
                 break
         return pd.DataFrame(columns, index=table.frame.index)
 
-    def risks(self, values: NDArray[np.float32]) -> NDArray[np.float64]:
-        """Map encoded rows (n_rows, n_columns) to risks (n_rows,)."""
-        return np.mean([member.risks(values) for member in self._members], axis=0)
+
+def load_model(folder: Path) -> TableModel | BeatModel:
+    manifest, files = read_folder(folder)
+    if isinstance(manifest.card, BeatCard):
+        return BeatModel(manifest, manifest.card, files)
+    return TableModel(manifest, manifest.card, files)

@@ -9,7 +9,9 @@ from cardio_tune.exceptions import InputError
 
 app = typer.Typer(help="List, describe and download datasets.")
 
-_Dataset = Annotated[str, typer.Argument(help="A built-in name, a card or a CSV file.")]
+_Dataset = Annotated[
+    str, typer.Argument(help="A built-in name, a card, a CSV file or a folder of records.")
+]
 
 
 @app.callback(invoke_without_command=True)
@@ -39,12 +41,13 @@ def show(
     group: options.Group = None,
     drop: options.Drop = None,
     keep: options.Keep = None,
+    lead: options.Lead = None,
 ) -> None:
     """Show how a dataset is read. Nothing is downloaded."""
     from cardio_tune.datasets.cards import read_card
-    from cardio_tune.datasets.dataset import card_path, load_dataset
     from cardio_tune.datasets.files import is_on_this_machine
     from cardio_tune.datasets.inference import Roles
+    from cardio_tune.datasets.loading import card_path, load_dataset
     from cardio_tune.report.datasets import describe_rows, render_card
     from cardio_tune.report.text import console
 
@@ -52,7 +55,7 @@ def show(
     if path is not None and not is_on_this_machine(card := read_card(path), path.parent):
         rows = ["Its files are not on this machine; `datasets fetch` or `run` downloads them."]
     else:
-        data = load_dataset(dataset, Roles.parse(target, positive, group, drop, keep))
+        data = load_dataset(dataset, Roles.parse(target, positive, group, drop, keep), lead=lead)
         card, rows = data.card, describe_rows(data)
     console().print(render_card(card), "", *rows, sep="\n")
 
@@ -60,11 +63,15 @@ def show(
 @app.command()
 def fetch(dataset: _Dataset) -> None:
     """Download a dataset if it is not on this machine, and print where its files are."""
+    from cardio_tune.datasets.beat_sets import card_records
     from cardio_tune.datasets.cards import read_card
-    from cardio_tune.datasets.dataset import card_path
     from cardio_tune.datasets.files import fetch_file
+    from cardio_tune.datasets.loading import card_path
+    from cardio_tune.inputs.beat_card import BeatCard
 
     if (path := card_path(dataset)) is None:
         raise InputError(f"{dataset} is neither a built-in dataset nor a card.")
-    for file in read_card(path).files:
-        print(fetch_file(file, path.parent))
+    if isinstance(card := read_card(path), BeatCard):
+        print(*(record.path for record in card_records(card, path.parent)), sep="\n")
+    else:
+        print(*(fetch_file(file, path.parent) for file in card.files), sep="\n")

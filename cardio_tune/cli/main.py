@@ -19,7 +19,9 @@ app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_
 app.add_typer(datasets.app, name="datasets")
 
 _Model = Annotated[Path, typer.Argument(help="A pulled folder.")]
-_Input = Annotated[str, typer.Argument(metavar="INPUT", help="A CSV file or a built-in dataset.")]
+_Input = Annotated[
+    str, typer.Argument(metavar="INPUT", help="A CSV file, ECG records or a built-in dataset.")
+]
 
 
 def main() -> None:
@@ -48,13 +50,15 @@ def _root(
 def run(
     datasets: Annotated[
         list[str],
-        typer.Argument(metavar="DATASET...", help="Built-in names, CSV files or cards."),
+        typer.Argument(
+            metavar="DATASET...", help="Built-in names, CSV files, folders of ECG records or cards."
+        ),
     ],
     time: Annotated[
         str | None,
         typer.Option(
             metavar="90s|10m|2h",
-            help="Wall clock per dataset. Default: 60s for a small table, 5m for a large one.",
+            help="Wall clock per dataset. Default: 60s, 5m for a large table, 10m for ECG.",
         ),
     ] = None,
     trials: Annotated[
@@ -63,7 +67,9 @@ def run(
     families: Annotated[
         str | None, typer.Option(metavar="A,B", help="The model families. Default: all.")
     ] = None,
-    metric: Annotated[str, typer.Option(help="What ranks the candidates.")] = "log_loss",
+    metric: Annotated[
+        str | None, typer.Option(help="What ranks the candidates. Default: log_loss, or macro_f1.")
+    ] = None,
     seed: Annotated[int, typer.Option(help="Fixes the split and the sampler.")] = 0,
     test_size: Annotated[float, typer.Option(help="The share of rows sealed away.")] = 0.2,
     space: Annotated[
@@ -74,6 +80,10 @@ def run(
         typer.Option(metavar="f2|cost:RATIO|P", help="How the decision threshold is set."),
     ] = None,
     name: Annotated[str | None, typer.Option(help="The leaderboard's name.")] = None,
+    workers_per_trial: Annotated[
+        int, typer.Option(metavar="N", help="Train each network on N workers, with a GPU each.")
+    ] = 1,
+    lead: options.Lead = None,
     target: options.Target = None,
     positive: options.Positive = None,
     group: options.Group = None,
@@ -82,7 +92,7 @@ def run(
     store: options.Store = None,
 ) -> None:
     """Search for models. Running it again continues the same leaderboard."""
-    from cardio_tune.datasets.dataset import card_path
+    from cardio_tune.datasets.loading import card_path
     from cardio_tune.report.leaderboard import render_leaderboard
     from cardio_tune.report.text import console
 
@@ -104,7 +114,9 @@ def run(
                     test_size=test_size,
                     space=space,
                     threshold=threshold,
+                    workers_per_trial=workers_per_trial,
                     name=name,
+                    lead=lead,
                     target=target,
                     positive=positive,
                     group=group,
@@ -173,7 +185,8 @@ def pull(
     else:
         raise InputError("Give a leaderboard's NAME, with --model if you like, or --all alone.")
     print(*folders, sep="\n")
-    _suggest("predict", str(folders[0]), "patients.csv")
+    is_beats = "classes" in api.leaderboard(name or folders[0].name, store=store)
+    _suggest("predict", str(folders[0]), "records" if is_beats else "patients.csv")
 
 
 @app.command()
@@ -183,13 +196,14 @@ def predict(
     out: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Default: standard output.")
     ] = None,
+    lead: options.Lead = None,
 ) -> None:
-    """Write each row's risk and prediction as CSV."""
+    """Write each row's risk, or each beat's class, as CSV."""
     from cardio_tune.report.csv_output import write_predictions
 
     if out is not None and out.exists() and Path(patients).exists() and out.samefile(patients):
         raise InputError(f"--out would overwrite the input {patients}. Name another file.")
-    predictions = api.predict(model, patients)
+    predictions = api.predict(model, patients, lead=lead)
     if out is None:
         write_predictions(predictions, sys.stdout)
     else:
@@ -202,7 +216,7 @@ def predict(
     if len(problems := problems[problems != ""]):
         doubt = " So many suggest another coding or units: distrust the other rows too."
         raise InputError(
-            f"{patients}: {len(problems):,} of {len(predictions):,} rows have no risk; the "
+            f"{patients}: {len(problems):,} of {len(predictions):,} rows have no prediction; the "
             f"`problem` column says why. The first is data row {problems.index[0] + 1}: "
             f"{problems.iloc[0]}.{doubt if 1 < len(problems) > len(predictions) / 2 else ''}"
         )
@@ -215,6 +229,7 @@ def evaluate(
     target: Annotated[
         str | None, typer.Option(metavar="COL", help="The outcome, if its name differs.")
     ] = None,
+    lead: options.Lead = None,
     include_training_rows: Annotated[
         bool, typer.Option("--include-training-rows", help="Score rows that it was trained on.")
     ] = False,
@@ -225,7 +240,7 @@ def evaluate(
     from cardio_tune.report.text import console
 
     scores = api.evaluate(
-        model, patients, target=target, include_training_rows=include_training_rows
+        model, patients, target=target, lead=lead, include_training_rows=include_training_rows
     )
     if scores["rows_trained_on"] is None:
         _say("Rows that the model was trained on, if there are any here, are scored too.")

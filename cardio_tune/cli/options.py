@@ -36,3 +36,6 @@ Keep = Annotated[
         rich_help_panel=_OWN_TABLE,
     ),
 ]
+Lead = Annotated[
+    str | None, typer.Option(metavar="NAME", help="Which lead of the ECG records to read.")
+]

@@ -10,7 +10,6 @@ second worker then never comes up.
 """
 
 import contextlib
-import logging
 import os
 import signal
 import tempfile
@@ -18,7 +17,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 from unittest import mock
 
@@ -27,6 +26,8 @@ from ray import tune
 from ray.tune.experiment import Trial
 from ray.tune.search import Searcher
 
+from cardio_tune.cluster.layout import Layout
+from cardio_tune.cluster.quiet import silenced
 from cardio_tune.exceptions import SearchError
 from cardio_tune.search.evaluation import Evaluator, Job, Result
 from cardio_tune.search.run import TOO_SLOW, Search
@@ -44,8 +45,20 @@ _ENVIRONMENT = {
 
 
 class _Worker(tune.Trainable):
-    def setup(self, config: dict[str, Any], evaluator: Evaluator) -> None:  # type: ignore[override]
-        self._evaluator = evaluator
+    def setup(  # type: ignore[override]
+        self, config: dict[str, Any], evaluator: Evaluator, layout: Layout, scratch: str
+    ) -> None:
+        context = evaluator.context
+        if layout.n_workers > 1:
+            from cardio_tune.cluster.distributed import RayTrainer
+
+            trainer = RayTrainer(layout.n_workers, layout.has_gpus, scratch)
+            context = replace(context, n_threads=layout.n_workers, trainer=trainer)
+        elif layout.has_gpus:
+            import torch
+
+            context = replace(context, use_gpu=torch.cuda.is_available())
+        self._evaluator = replace(evaluator, context=context)
         self._jobs: deque[Job] = deque()
 
     def add_jobs(self, jobs: Sequence[Job]) -> None:
@@ -171,18 +184,22 @@ class _Stopper(tune.Stopper):
         return self._dispatcher.stop_if_over()
 
 
-def run_on_tune(search: Search, on_step: Callable[[], None]) -> None:
-    """Run the search on the connected Ray until it ends, a job on every CPU."""
-    search.planner.n_workers = max(1, int(ray.cluster_resources().get("CPU", 1)))
+def run_on_tune(search: Search, workers_per_trial: int, on_step: Callable[[], None]) -> None:
+    """Run the search on the connected Ray until it ends."""
+    layout = Layout.of(ray.cluster_resources(), workers_per_trial)
+    search.planner.n_workers = layout.n_lanes
     dispatcher = _Dispatcher(search, on_step)
     with (
         mock.patch.dict(os.environ, _ENVIRONMENT),
         tempfile.TemporaryDirectory(prefix="cardio-tune-") as scratch,
         _orderly_interrupt(dispatcher),
-        _silenced("ray"),
+        silenced("ray"),
     ):
+        worker = tune.with_parameters(
+            _Worker, evaluator=search.evaluator, layout=layout, scratch=scratch
+        )
         tune.Tuner(
-            tune.with_parameters(_Worker, evaluator=search.evaluator),
+            tune.with_resources(worker, tune.PlacementGroupFactory([dict(layout.resources)])),
             tune_config=tune.TuneConfig(
                 search_alg=_EndlessSearcher(),
                 num_samples=-1,
@@ -217,15 +234,3 @@ def _orderly_interrupt(dispatcher: _Dispatcher) -> Iterator[None]:
         yield
     finally:
         signal.signal(signal.SIGINT, previous)
-
-
-@contextlib.contextmanager
-def _silenced(name: str) -> Iterator[None]:
-    """Keep Tune's reports of failed trials off the terminal; the leaderboard has them."""
-    logger = logging.getLogger(name)
-    level = logger.level
-    logger.setLevel(logging.CRITICAL)
-    try:
-        yield
-    finally:
-        logger.setLevel(level)

@@ -20,7 +20,7 @@ _MAX_EQUAL_SHARE = 0.1
 def refuse_leaks(
     source: str,
     card: Card,
-    values: NDArray[np.float32],
+    values: NDArray[np.floating],
     labels: NDArray[np.int8],
     keep: Collection[str],
 ) -> None:
@@ -41,7 +41,9 @@ def refuse_leaks(
         )
 
 
-def patient_numbers(values: NDArray[np.float32], ids: NDArray[np.intp] | None) -> NDArray[np.int32]:
+def patient_numbers(
+    values: NDArray[np.floating], ids: NDArray[np.intp] | None
+) -> NDArray[np.int32]:
     """Number the patients from 0. Rows that share an id, or are copies, are one patient.
 
     Args:
@@ -63,11 +65,11 @@ def patient_numbers(values: NDArray[np.float32], ids: NDArray[np.intp] | None) -
     return pd.factorize(patients)[0].astype(np.int32)
 
 
-def row_hashes(values: NDArray[np.float32]) -> NDArray[np.uint64]:
+def row_hashes(values: NDArray[np.floating]) -> NDArray[np.uint64]:
     return pd.util.hash_pandas_object(pd.DataFrame(values), index=False).to_numpy()
 
 
-def _auc_alone(cells: NDArray[np.float32], labels: NDArray[np.int8], is_category: bool) -> float:
+def _auc_alone(cells: NDArray[np.floating], labels: NDArray[np.int8], is_category: bool) -> float:
     column = pd.Series(cells)
     if is_category:
         orders = [pd.Series(labels).groupby(column, dropna=False).transform("mean")]

@@ -26,8 +26,10 @@ _PIPELINE_VERSION = 1
 
 @dataclass(frozen=True)
 class LabelledBeats:
-    """Attributes:
-    n_left_out: Beats that have no class, or where the signal is flat or missing.
+    """A record's beats that have a class, with the simulated ones last.
+
+    Attributes:
+        n_left_out: Beats that have no class, or where the signal is flat or missing.
     """
 
     values: NDArray[np.float16]
@@ -90,7 +92,9 @@ class RecordBeats:
     def to_parquet(self) -> bytes:
         beats = self.cut()
         row_type = pa.binary(beats.values.itemsize * beats.values.shape[1])
-        rows = pa.Array.from_buffers(row_type, len(beats.values), [None, pa.py_buffer(beats.values)])
+        rows = pa.Array.from_buffers(
+            row_type, len(beats.values), [None, pa.py_buffer(beats.values)]
+        )
         table = pa.table(
             {"values": rows, "label": beats.labels, "is_simulated": beats.is_simulated},
             metadata={"n_left_out": str(beats.n_left_out)},

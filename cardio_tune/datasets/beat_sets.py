@@ -69,7 +69,7 @@ def beat_dataset(card: BeatCard, plans: Sequence[RecordBeats]) -> Dataset:
             f"{', '.join(card.class_names)}."
         )
     sites = np.repeat(np.arange(len(parts), dtype=np.int32), [len(part.labels) for part in parts])
-    contents = [hashlib.sha256(part.values[:20]).digest() for part in parts]
+    contents = [part.values[:20].tobytes() for part in parts]
     patients = np.unique([contents.index(it) for it in contents], return_inverse=True)[1]
     return Dataset(
         card=card,

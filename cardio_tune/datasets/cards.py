@@ -5,10 +5,11 @@ from typing import Any
 
 from cardio_tune._resources import DATA
 from cardio_tune.exceptions import unknown_name
-from cardio_tune.inputs.card import Card
+from cardio_tune.inputs.beat_card import AnyCard, BeatCard
+from cardio_tune.inputs.card import Card, Provenance
 from cardio_tune.inputs.documents import parse, read_yaml
 
-_PROVENANCE = ("name", "title", "population", "home", "licence", "credit", "notes")
+_ORIGIN = (*Provenance.model_fields, "records", "test_records", "checksums_sha256", "url")
 
 
 def builtin_names() -> list[str]:
@@ -21,16 +22,19 @@ def builtin_card_path(name: str) -> Path:
     return DATA / f"{name}.yaml"
 
 
-def read_card(path: Path) -> Card:
+def read_card(path: Path) -> AnyCard:
     """Read a card. Its `extends` key names a built-in card that supplies the keys it omits."""
-    return parse(Card, _with_inherited_keys(path), str(path))
+    content = _with_inherited_keys(path)
+    if "leads" in content:
+        return parse(BeatCard, content, str(path))
+    return parse(Card, content, str(path))
 
 
 def _with_inherited_keys(path: Path) -> dict[str, Any]:
     content = read_yaml(path)
     parent = content.pop("extends", None)
     inherited = _with_inherited_keys(builtin_card_path(parent)) if parent else {}
-    if "files" in content and path.parent != DATA:
+    if {"files", "folder"} & content.keys() and path.parent != DATA:
         # Other patients have another source and licence.
-        inherited = {key: it for key, it in inherited.items() if key not in _PROVENANCE}
+        inherited = {key: it for key, it in inherited.items() if key not in _ORIGIN}
     return {"name": path.stem} | inherited | content

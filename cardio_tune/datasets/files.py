@@ -5,11 +5,13 @@ import logging
 import os
 import tempfile
 import zipfile
+from collections.abc import Sequence
 from pathlib import Path
 
 import platformdirs
 
 from cardio_tune.exceptions import CardioTuneError, InputError
+from cardio_tune.inputs.beat_card import AnyCard, BeatCard
 from cardio_tune.inputs.card import Card, Download, SourceFile
 
 _logger = logging.getLogger(__name__)
@@ -19,8 +21,21 @@ def cache_folder() -> Path:
     return platformdirs.user_cache_path("cardio-tune")
 
 
-def is_on_this_machine(card: Card, card_folder: Path) -> bool:
-    return all(_locate(file, card_folder) for file in card.files)
+def is_on_this_machine(card: AnyCard, card_folder: Path) -> bool:
+    if isinstance(card, Card):
+        return all(_locate(file, card_folder) for file in card.files)
+    names = (*card.records, *card.test_records) if card.checksums_sha256 else ()
+    return all(_locate(_database_file(card, f"{name}.dat"), card_folder) for name in names)
+
+
+def record_files(card: BeatCard, card_folder: Path, names: Sequence[str]) -> list[list[SourceFile]]:
+    """Return each record's header, signal and annotations, with their published checksums."""
+    listing = fetch_file(_database_file(card, "SHA256SUMS.txt", card.checksums_sha256), card_folder)
+    sums = {name: checksum for checksum, name in map(str.split, listing.read_text().splitlines())}
+    files = [[f"{name}.{suffix}" for suffix in ("hea", "dat", "atr")] for name in names]
+    if unknown := [name for group in files for name in group if name not in sums]:
+        raise InputError(f"{listing} does not list {unknown[0]}. Correct the card's records.")
+    return [[_database_file(card, name, sums[name]) for name in group] for group in files]
 
 
 def fetch_file(file: SourceFile, card_folder: Path) -> Path:
@@ -29,7 +44,7 @@ def fetch_file(file: SourceFile, card_folder: Path) -> Path:
         if not _matches(path, file):
             raise InputError(
                 f"{path} is not the published file: its SHA-256 is not {file.sha256}. Replace it, "
-                "or search it as a table of your own with `cardio-tune run FILE --target COL`."
+                "or give `cardio-tune run` its path to search it as data of your own."
             )
         return path
     if not file.downloads:
@@ -50,6 +65,11 @@ def fetch_file(file: SourceFile, card_folder: Path) -> Path:
         f"Get the file by hand and put it at {destination}, or in the folder that "
         f"CARDIO_TUNE_DATA names. Its SHA-256 must be {file.sha256}."
     )
+
+
+def _database_file(card: BeatCard, name: str, sha256: str | None = None) -> SourceFile:
+    downloads = (Download(url=f"{card.url}/{name}"),) if card.url and sha256 else ()
+    return SourceFile(name=str(Path(card.folder, name)), sha256=sha256, downloads=downloads)
 
 
 def _locate(file: SourceFile, card_folder: Path) -> Path | None:

@@ -6,8 +6,10 @@ from numpy.typing import NDArray
 from cardio_tune.bundle.folder import Manifest
 from cardio_tune.datasets.audit import row_hashes
 from cardio_tune.datasets.cards import builtin_card_path, builtin_names, read_card
-from cardio_tune.datasets.dataset import Dataset, load_dataset
+from cardio_tune.datasets.dataset import Dataset
 from cardio_tune.datasets.files import is_on_this_machine
+from cardio_tune.datasets.loading import load_dataset
+from cardio_tune.inputs.beat_card import BeatCard
 
 
 def training_rows(manifest: Manifest, dataset: Dataset) -> NDArray[np.bool_] | None:
@@ -21,6 +23,11 @@ def training_rows(manifest: Manifest, dataset: Dataset) -> NDArray[np.bool_] | N
     was_trained[list(trained_on.test_rows)] = False
     if dataset.fingerprint == trained_on.fingerprint:
         return was_trained
+    if isinstance(card := manifest.card, BeatCard):
+        if card.checksums_sha256 is None:
+            return None
+        # A published database's records are known by their names.
+        return np.isin(dataset.site_names, card.records)[dataset.sites]
     original = _builtin_on_this_machine(manifest.card.name)
     if original is None or original.fingerprint != trained_on.fingerprint:
         return None

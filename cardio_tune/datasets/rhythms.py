@@ -101,7 +101,9 @@ def _sinus_arrhythmia(rhythm: _Rhythm) -> None:
     """A rate that sways with breathing and drifts with effort."""
     random, turns = rhythm.random, 2 * np.pi * np.arange(len(rhythm.intervals))
     for depth, periods in ((0.12, (4, 12)), (0.2, (40, 300))):
-        rhythm.intervals *= np.exp(random.uniform(0, depth) * np.sin(turns / random.uniform(*periods)))
+        rhythm.intervals *= np.exp(
+            random.uniform(0, depth) * np.sin(turns / random.uniform(*periods))
+        )
 
 
 _CHANGES: tuple[Callable[[_Rhythm], None], ...] = (
@@ -124,7 +126,9 @@ def _splice(
     spliced = np.zeros((new_peaks[-1] + longest, signal.shape[1]), np.float32)
     lead_ins = np.minimum(0.25 * rate, 0.4 * np.diff(peaks)).astype(np.int64)
     cuts = (peaks[1:] - lead_ins).tolist()
-    for beat, (start, p_gain) in enumerate(zip(new_peaks - lead_ins[:-1], rhythm.p_gains, strict=True)):
+    for beat, (start, p_gain) in enumerate(
+        zip(new_peaks - lead_ins[:-1], rhythm.p_gains, strict=True)
+    ):
         piece = signal[cuts[beat] : cuts[beat + 1]][:longest]
         piece = piece - piece[0] - _ramp(len(piece)) * (piece[-1] - piece[0])
         if p_gain != 1:

@@ -1,6 +1,7 @@
 """From a beat's row to a learner's features. Training and prediction share this code."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import safetensors.numpy
@@ -55,7 +56,8 @@ class BeatView:
     @classmethod
     def from_bytes(cls, content: bytes) -> "BeatView":
         arrays = safetensors.numpy.load(content)
-        return cls(**{name: it if it.ndim else it.item() for name, it in arrays.items()})
+        fields: dict[str, Any] = {name: it if it.ndim else it.item() for name, it in arrays.items()}
+        return cls(**fields)
 
     def _waves(self, values: NDArray[np.floating]) -> NDArray[np.float32]:
         windows = values[:, : 2 * self.n_leads * WINDOW].reshape(-1, 2, self.n_leads, WINDOW)
@@ -72,7 +74,7 @@ class BeatView:
         total = cut[..., :: self.step].copy()
         for offset in range(1, self.step):
             total += cut[..., offset :: self.step]
-        return total / self.step
+        return total / np.float32(self.step)
 
 
 def _denoised(windows: NDArray[np.floating]) -> NDArray[np.float32]:

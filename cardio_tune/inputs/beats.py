@@ -25,15 +25,18 @@ _MAX_SHIFT = 10
 _FLAT_SECONDS = 0.5
 # Samples about the peak: the P wave, the QRS complex, the same with its edges, and the T wave.
 _P, _QRS, _WIDE, _T = (
-    slice(PEAK + start, PEAK + stop) for start, stop in ((-90, -24), (-21, 27), (-42, 60), (42, 132))
+    slice(PEAK + start, PEAK + stop)
+    for start, stop in ((-90, -24), (-21, 27), (-42, 60), (42, 132))
 )
 
 
 @dataclass(frozen=True)
 class Beats:
-    """Attributes:
-    values: (n_beats, width(n_leads)).
-    is_unusable: (n_beats,), whether the signal about the peak is missing or flat.
+    """A record's beats.
+
+    Attributes:
+        values: (n_beats, width(n_leads)).
+        is_unusable: (n_beats,), whether the signal about the peak is missing or flat.
     """
 
     values: NDArray[np.float16]
@@ -78,7 +81,7 @@ def cut_beats(signal: Signal, rate: float, samples: NDArray[np.int64]) -> Beats:
 
 def dead_samples(signal: Signal, rate: float) -> NDArray[np.bool_]:
     """Mark the samples where a lead is missing, or stays at one value for half a second."""
-    is_dead = ~np.isfinite(signal).all(axis=1)
+    is_dead = np.asarray(~np.isfinite(signal).all(axis=1))
     for lead in signal.T:
         run_lengths = np.diff(np.flatnonzero(np.concatenate([[1], lead[1:] != lead[:-1], [1]])))
         is_dead |= np.repeat(run_lengths >= _FLAT_SECONDS * rate, run_lengths)

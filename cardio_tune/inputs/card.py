@@ -102,8 +102,20 @@ class SourceFile(Document):
         return self
 
 
-class Card(Document):
-    """A table's predictors, outcome and provenance.
+class Provenance(Document):
+    """What a dataset is and where it comes from."""
+
+    name: Text
+    title: str = ""
+    population: str = ""
+    home: str = ""
+    licence: str = ""
+    credit: str = ""
+    notes: tuple[str, ...] = ()
+
+
+class Card(Provenance):
+    """A table's predictors and outcome.
 
     Attributes:
         id: The column that `predict` copies to its output.
@@ -112,12 +124,6 @@ class Card(Document):
         left_out: Columns that are not predictors, each with the reason.
     """
 
-    name: Text
-    title: str = ""
-    population: str = ""
-    home: str = ""
-    licence: str = ""
-    credit: str = ""
     files: tuple[SourceFile, ...] = ()
     outcome: Outcome
     columns: tuple[Column, ...] = Field(min_length=1)
@@ -126,7 +132,6 @@ class Card(Document):
     site: str | None = None
     left_out: dict[str, str] = Field(default_factory=dict)
     threshold: Text = "0.5"
-    notes: tuple[str, ...] = ()
 
     @model_validator(mode="after")
     def _check_roles(self) -> Self:

@@ -1,7 +1,8 @@
 """Reading the YAML documents that users write: cards and search spaces."""
 
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 import pydantic
 import yaml
@@ -13,6 +14,11 @@ class Document(pydantic.BaseModel):
     """An immutable record that refuses unknown keys."""
 
     model_config = pydantic.ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+    @classmethod
+    def pick(cls, values: Mapping[str, object]) -> Self:
+        """Build one from those of `values` that are its fields."""
+        return cls(**{name: it for name, it in values.items() if name in cls.model_fields})
 
 
 _D = TypeVar("_D", bound=Document)

@@ -32,7 +32,7 @@ class Expansion:
     dummy_code: NDArray[np.int64]
     flagged: NDArray[np.int64]
 
-    def apply(self, values: NDArray[np.float32]) -> NDArray[np.float64]:
+    def apply(self, values: NDArray[np.floating]) -> NDArray[np.float64]:
         """Map (n_rows, n_columns) to (n_rows, d_expanded)."""
         missing = np.isnan(values)
         x = np.where(missing, self.fill, values).clip(self.low, self.high)
@@ -66,7 +66,7 @@ class Preprocessing:
     expansion: Expansion
     reduction: Reduction
 
-    def apply(self, values: NDArray[np.float32]) -> NDArray[np.float32]:
+    def apply(self, values: NDArray[np.floating]) -> NDArray[np.float32]:
         return self.reduction.apply(self.expansion.apply(values))
 
     def to_bytes(self) -> bytes:

@@ -30,13 +30,20 @@ class Calibration:
         x = scores.reshape(-1, 1) / spread
         fitted = fit_linear(x, np.tile(targets, len(scores)), np.ones(len(x)), c=100)
         if fitted.coefficients[0] >= _MIN_SLOPE:
-            return cls(float(fitted.coefficients[0]) / spread, fitted.intercept)
+            return cls(float(fitted.coefficients[0]) / spread, float(fitted.intercept))
         prior = np.log((n_positive + 1) / (n_negative + 1))
         return cls(_MIN_SLOPE / spread, float(prior - _MIN_SLOPE * x.mean()))
 
     def logits(self, scores: Floats) -> Floats:
-        return np.clip(self.slope * scores + self.intercept, -_MAX_LOGIT, _MAX_LOGIT)
+        """Map scores (n_repeats, n_rows), or (n_repeats, n_rows, n_classes), to logits."""
+        logits = self.slope * scores + self.intercept
+        if logits.ndim == 3:
+            logits -= logits.max(axis=-1, keepdims=True)
+        return np.clip(logits, -_MAX_LOGIT, _MAX_LOGIT)
 
-    def write_risk(self, graph: Graph, scores: str) -> str:
-        logits = graph.affine(scores, [[self.slope]], self.intercept)
-        return graph.op("Sigmoid", graph.op("Clip", logits, -_MAX_LOGIT, _MAX_LOGIT))
+    def write_risk(self, graph: Graph, scores: str, n_outputs: int) -> str:
+        logits = graph.op("Add", graph.op("Mul", scores, self.slope), self.intercept)
+        if n_outputs > 1:
+            logits = graph.op("Sub", logits, graph.op("ReduceMax", logits, axes=[1]))
+        held = graph.op("Clip", logits, -_MAX_LOGIT, _MAX_LOGIT)
+        return graph.op("Softmax" if n_outputs > 1 else "Sigmoid", held)

@@ -7,15 +7,18 @@ from typing import Any, Literal
 
 from pydantic import Field
 
+from cardio_tune.inputs.beat_card import AnyCard, BeatCard
 from cardio_tune.inputs.documents import Document
 
 Params = dict[str, Any]
 Kind = Literal["tuned", "reference"]
+REFERENCE_ID = "reference"
 
 
 class Recipe(Document):
-    """The preprocessing choices. docs/search.md describes each."""
+    """A table's preprocessing choices. docs/search.md describes each."""
 
+    max_rows: int | None = Field(None, ge=100)
     clip: bool = False
     log: bool = False
     splines: int = Field(0, ge=0, le=5)
@@ -27,11 +30,33 @@ class Recipe(Document):
 
 
 class CommonParams(Recipe):
-    """The choices that every family takes beside its own."""
+    """The choices that every family takes on a table beside its own."""
 
     class_weight: Literal["none", "balanced"] = "none"
     calibrate: bool = False
-    max_rows: int | None = Field(None, ge=100)
+
+
+class GeneratorRecipe(Document):
+    """How rare classes of beats are made up for. docs/ecg.md describes each choice."""
+
+    balance: Literal["none", "weights", "autoencoder", "vae"] = "none"
+    latent: int = Field(10, ge=1)
+    generator_width: int = Field(100, ge=1)
+    kl_weight: float = Field(1.0, gt=0)
+    simulated: float = Field(0.0, ge=0, le=1)
+
+
+class BeatRecipe(GeneratorRecipe):
+    """The choices that every family takes on beats beside its own."""
+
+    ratio: float = Field(0.5, gt=0, le=1)
+    max_per_class: int = Field(15_000, ge=100)
+    waves: Literal["none", "beat", "difference", "both"] = "both"
+    window: float = Field(0.6, ge=0.2, le=1)
+    rate: Literal[30, 40, 60, 90, 120, 180, 360] = 40
+    denoise: bool = False
+    rhythm: bool = True
+    shape: bool = True
 
 
 @dataclass(frozen=True)
@@ -44,18 +69,14 @@ class Candidate:
     def id(self) -> str:
         """A name that depends only on the choices, so that none is ever tried twice."""
         if self.kind == "reference":
-            return "reference"
+            return REFERENCE_ID
         digest = hashlib.sha256(json.dumps(self.params, sort_keys=True).encode())
         return f"{self.family}-{digest.hexdigest()[:8]}"
 
-    @property
-    def recipe(self) -> Recipe:
-        return Recipe(**{k: v for k, v in self.params.items() if k in Recipe.model_fields})
 
-    @property
-    def common(self) -> CommonParams:
-        fields = CommonParams.model_fields
-        return CommonParams(**{k: v for k, v in self.params.items() if k in fields})
-
-
-REFERENCE = Candidate("logistic", {"C": 1.0, "one_hot": True, "scale": "numbers"}, "reference")
+def reference(card: AnyCard) -> Candidate:
+    """Return plain logistic regression, which every search starts with and is measured by."""
+    inputs = (
+        {"waves": "both"} if isinstance(card, BeatCard) else {"one_hot": True, "scale": "numbers"}
+    )
+    return Candidate("logistic", {"C": 1.0, **inputs}, "reference")

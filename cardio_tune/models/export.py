@@ -12,8 +12,11 @@ from cardio_tune.models.graph import Graph
 def export(fold: Fold, scorer: Scorer, calibration: Calibration) -> dict[str, bytes]:
     """Return the graph, the preprocessing and, for a network, its weights."""
     graph = Graph(fold.x.shape[1])
-    risk = calibration.write_risk(graph, scorer.write(graph, graph.features))
-    files = {GRAPH: graph.serialise(risk), PREPROCESSING: fold.preprocessing.to_bytes()}
+    risk = calibration.write_risk(graph, scorer.write(graph, graph.features), fold.n_outputs)
+    files = {
+        GRAPH: graph.serialise(risk, fold.n_outputs),
+        PREPROCESSING: fold.preprocessing.to_bytes(),
+    }
     if hasattr(scorer, "weights"):
         files[WEIGHTS] = safetensors.numpy.save(scorer.weights())
     return files

@@ -1,12 +1,13 @@
 """A small builder of ONNX graphs.
 
-Graphs compute in float64, so a row's risk does not depend on the batch that it comes in.
+Graphs compute in float64 where ONNX Runtime can, so that a row's risk does not depend on the
+batch that it comes in.
 """
 
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, DTypeLike
 from onnx import NodeProto, TensorProto, helper, numpy_helper
 
 ML_DOMAIN = "ai.onnx.ml"
@@ -30,10 +31,16 @@ class Graph:
         self._nodes.append(helper.make_node(kind, names, outputs, **attributes))
         return outputs[-1]
 
-    def constant(self, array: ArrayLike, dtype: type = np.float64) -> str:
+    def constant(self, array: ArrayLike, dtype: DTypeLike = np.float64) -> str:
         name = f"constant_{len(self._constants)}"
         self._constants.append(numpy_helper.from_array(np.asarray(array, dtype), name))
         return name
+
+    def integers(self, *values: int) -> str:
+        return self.constant(values, np.int64)
+
+    def reshape(self, x: str, *shape: int) -> str:
+        return self.op("Reshape", x, self.integers(*shape))
 
     def to_double(self, x: str) -> str:
         return self.op("Cast", x, to=TensorProto.DOUBLE)
@@ -54,13 +61,13 @@ class Graph:
         norms = self.op("ReduceSumSquare", x, axes=[1])
         return self.op("Add", self.affine(x, -2 * points.T, (points**2).sum(axis=1)), norms)
 
-    def serialise(self, risk: str) -> bytes:
-        """Return the model: float32 `features` (n_rows, d) to float64 `risk` (n_rows, 1)."""
+    def serialise(self, risk: str, n_outputs: int) -> bytes:
+        """Return the model: `features` (n_rows, d) to float64 `risk` (n_rows, n_outputs)."""
         graph = helper.make_graph(
             [*self._nodes, helper.make_node("Identity", [risk], ["risk"])],
             "cardio_tune",
             [helper.make_tensor_value_info("features", TensorProto.FLOAT, ["n", self._d_features])],
-            [helper.make_tensor_value_info("risk", TensorProto.DOUBLE, ["n", 1])],
+            [helper.make_tensor_value_info("risk", TensorProto.DOUBLE, ["n", n_outputs])],
             self._constants,
         )
         opsets = [helper.make_opsetid(domain, version) for domain, version in _OPSETS.items()]

@@ -27,7 +27,7 @@ class TrainingRows:
 
     def __init__(
         self,
-        values: NDArray[np.float32],
+        values: NDArray[np.floating],
         labels: Labels,
         n_categories: NDArray[np.int64],
         allow_missing_flags: bool,
@@ -87,7 +87,7 @@ class TrainingRows:
         )
 
     @cached_property
-    def _sorted(self) -> NDArray[np.float32]:
+    def _sorted(self) -> NDArray[np.floating]:
         filled = np.where(np.isnan(self._values), self._fill.astype(np.float32), self._values)
         return np.sort(filled, axis=0)
 
@@ -114,7 +114,7 @@ class TrainingRows:
         return columns, mean[columns] / 10
 
 
-def _typical(known: NDArray[np.float32], is_number: bool) -> float:
+def _typical(known: NDArray[np.floating], is_number: bool) -> float:
     if not len(known):
         return 0.0
     return float(np.median(known) if is_number else np.bincount(known.astype(np.int64)).argmax())

@@ -1,11 +1,22 @@
-"""The training loop for networks. It knows nothing of Ray, and runs where its tensors are."""
+"""The training loop for networks. It knows nothing of Ray.
+
+Tensors have a first axis of n_models: a stack of small networks trains as one, each on its own
+rows. Any other network is a stack of one.
+"""
 
 import math
-from typing import NamedTuple
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.optim.adamw import adamw
+
+from cardio_tune.models.family import Rungs
+from cardio_tune.scoring.metrics import Floats
+
+_ROWS_PER_CALL = 1024
 
 
 class Schedule(NamedTuple):
@@ -17,49 +28,166 @@ class Schedule(NamedTuple):
     weight_decay: float
 
 
-def train_stack(
-    stack: nn.Module, x: Tensor, y: Tensor, weights: Tensor, schedule: Schedule
-) -> None:
-    """Train a stack of independent models, each on its own rows.
+class Network(nn.Module):
+    """A classifier, unless `loss` is overridden.
 
-    Args:
-        stack: Maps (n_models, batch_size, d_in) to logits (n_models, batch_size).
-        x: (n_models, n_rows, d_in).
-        y, weights: (n_models, n_rows).
+    Shape:
+        - Input: (n_models, n_rows, d_features)
+        - Output: logits (n_models, n_rows, n_outputs)
     """
+
+    def loss(self, x: Tensor, y: Tensor, weights: Tensor) -> Tensor:
+        """Return the weighted loss. A sum over the models leaves each one's gradient its own."""
+        logits = self(x).float()
+        if logits.shape[-1] == 1:
+            return nn.functional.binary_cross_entropy_with_logits(
+                logits[..., 0], y.float(), weights, reduction="sum"
+            )
+        losses = nn.functional.cross_entropy(logits.flatten(0, 1), y.flatten(), reduction="none")
+        return losses @ weights.flatten()
+
+    def scores(self, x: Tensor) -> Floats:
+        """Map the rows (n_rows, d_features) of a stack of one to what `Scorer.score` returns."""
+        self.eval()
+        device = next(self.parameters()).device
+        with torch.inference_mode():
+            parts = [self(rows.to(device)[None])[0].cpu() for rows in x.split(_ROWS_PER_CALL)]
+        return torch.cat(parts).squeeze(1).numpy().astype(np.float64)
+
+
+@dataclass(frozen=True)
+class Task:
+    """A network with all that its training needs.
+
+    Attributes:
+        x: (n_models, n_rows, d_features).
+        y, weights: (n_models, n_rows).
+        held_out: (n_held_out, d_features), which `rungs` are judged on.
+    """
+
+    network: Network
+    x: Tensor
+    y: Tensor
+    weights: Tensor
+    schedule: Schedule
+    seed: int
+    rungs: Rungs | None = None
+    held_out: Tensor | None = None
+
+
+@dataclass
+class Trained:
+    """The state of a training after `n_epochs`: its result, and what it can be resumed from."""
+
+    n_epochs: int = 0
+    weights: dict[str, Tensor] = field(default_factory=dict)
+    moments: list[list[Tensor]] = field(default_factory=list)
+    rung_losses: list[float] = field(default_factory=list)
+    is_stopped: bool = False
+
+
+class Team:
+    """The workers that share a training, each with a shard of the rows. This one is alone."""
+
+    rank = 0
+    size = 1
+
+    def wrap(self, module: nn.Module) -> nn.Module:
+        """Return a module whose gradients are averaged over the team."""
+        return module
+
+    def total(self, values: Tensor) -> Tensor:
+        """Return the sum over the team."""
+        return values
+
+    def resume(self) -> Trained | None:
+        return None
+
+    def end_epoch(self, state: Trained) -> None:
+        """Be told of the state after each epoch."""
+
+
+class _Loss(nn.Module):
+    def __init__(self, network: Network) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, *batch: Tensor) -> Tensor:
+        return self.network.loss(*batch)
+
+
+def train(task: Task, device: torch.device, team: Team | None = None) -> Trained:
+    """Train `task.network` in place. In a team, the task's rows are this worker's shard."""
+    team = team or Team()
+    network, schedule = task.network.to(device), task.schedule
+    x, y, weights = (it.to(device) for it in (task.x, task.y, task.weights))
     n_rows = x.shape[1]
-    n_batches = math.ceil(n_rows / schedule.batch_size)
-    n_steps = schedule.epochs * n_batches
-    parameters: list[Tensor] = list(stack.parameters())
-    means, variances = ([torch.zeros_like(p) for p in parameters] for _ in range(2))
-    counters = [torch.zeros((), device=x.device) for _ in parameters]
-    weights = weights * (n_batches / weights.sum(dim=1, keepdim=True))
-    stack.train()
-    for epoch in range(schedule.epochs):
-        order = torch.randperm(n_rows, device=x.device)
-        shuffled = (t.index_select(1, order).tensor_split(n_batches, 1) for t in (x, y, weights))
-        batches = zip(*shuffled, strict=True)
-        for step, (x_batch, y_batch, weight_batch) in enumerate(batches, epoch * n_batches):
-            # A sum over the models leaves each one's gradient its own.
-            loss = nn.functional.binary_cross_entropy_with_logits(
-                stack(x_batch), y_batch, weight_batch, reduction="sum"
-            )
-            # The functional form spares each worker the second that torch.optim.AdamW takes
-            # to import the compiler.
-            adamw(
-                parameters,
-                [gradient.contiguous() for gradient in torch.autograd.grad(loss, parameters)],
-                means,
-                variances,
-                [],
-                counters,
-                fused=True,
-                amsgrad=False,
-                maximize=False,
-                beta1=0.9,
-                beta2=0.99,
-                eps=1e-8,
-                lr=schedule.learning_rate * (1 + math.cos(math.pi * step / n_steps)) / 2,
-                weight_decay=schedule.weight_decay,
-            )
-    stack.eval()
+    n_batches = min(n_rows, math.ceil(n_rows * team.size / schedule.batch_size))
+    # Gradients are averaged over the team, so each worker's share is scaled up by its size.
+    weights = weights * (n_batches * team.size / team.total(weights.sum(dim=1, keepdim=True)))
+    parameters: list[Tensor] = list(network.parameters())
+    state = team.resume() or Trained(
+        weights=network.state_dict(),
+        moments=[[torch.zeros_like(it) for it in parameters] for _ in range(2)],
+    )
+    network.load_state_dict(state.weights)
+    state.weights = network.state_dict()
+    state.moments = [[it.to(device) for it in moments] for moments in state.moments]
+    steps = [torch.tensor(float(state.n_epochs * n_batches), device=device) for _ in parameters]
+    loss_of = team.wrap(_Loss(network))
+    is_mixed = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+    while state.n_epochs < schedule.epochs and not state.is_stopped:
+        # Seeded by epoch, so that a resumed training goes on as it would have.
+        torch.manual_seed((task.seed * 1009 + team.rank) * 100_003 + state.n_epochs)
+        network.train()
+        order = torch.randperm(n_rows, device=device)
+        shuffled = (it.index_select(1, order).tensor_split(n_batches, 1) for it in (x, y, weights))
+        for step, batch in enumerate(zip(*shuffled, strict=True), state.n_epochs * n_batches):
+            with torch.autocast(device.type, torch.bfloat16, enabled=is_mixed):
+                loss = loss_of(*batch)
+            loss.backward()
+            decay = (1 + math.cos(math.pi * step / (schedule.epochs * n_batches))) / 2
+            _step(parameters, state, steps, decay * schedule.learning_rate, schedule.weight_decay)
+        state.n_epochs += 1
+        _judge(task, state, team, device)
+        team.end_epoch(state)
+    return state
+
+
+def _step(
+    parameters: list[Tensor], state: Trained, steps: list[Tensor], rate: float, weight_decay: float
+) -> None:
+    gradients: list[Any] = [it.grad for it in parameters]
+    # The functional form spares each worker the second that torch.optim.AdamW takes to import
+    # the compiler.
+    adamw(
+        parameters,
+        gradients,
+        state.moments[0],
+        state.moments[1],
+        [],
+        steps,
+        fused=True,
+        amsgrad=False,
+        maximize=False,
+        beta1=0.9,
+        beta2=0.99,
+        eps=1e-8,
+        lr=rate,
+        weight_decay=weight_decay,
+    )
+    for parameter in parameters:
+        parameter.grad = None
+
+
+def _judge(task: Task, state: Trained, team: Team, device: torch.device) -> None:
+    if task.rungs is None or task.held_out is None:
+        return
+    epochs = [math.ceil(share * task.schedule.epochs) for share in Rungs.EPOCH_SHARES]
+    if n_due := epochs.count(state.n_epochs):
+        # One worker judges for all, so that they stop together.
+        own = task.rungs.loss_of(task.network.scores(task.held_out)) if team.rank == 0 else 0.0
+        loss = float(team.total(torch.tensor(own, dtype=torch.float64, device=device)))
+        state.rung_losses += [loss] * n_due
+        pairs = zip(state.rung_losses, task.rungs.cutoffs, strict=False)
+        state.is_stopped = any(loss > cutoff for loss, cutoff in pairs)

@@ -11,7 +11,7 @@ from onnx import numpy_helper
 from sklearn.tree import DecisionTreeRegressor
 
 from cardio_tune.models.candidate import Params
-from cardio_tune.models.family import logit, row_weights
+from cardio_tune.models.family import Context, logit, row_weights
 from cardio_tune.models.folds import Fold
 from cardio_tune.models.graph import ML_DOMAIN, Graph
 from cardio_tune.scoring.metrics import Floats
@@ -21,7 +21,10 @@ _RISK_FLOOR = 0.002
 
 
 class Nodes(NamedTuple):
-    """One tree, as (n_nodes,) arrays. A leaf has a negative `left`; the root is node 0."""
+    """One tree, as (n_nodes,) arrays; `value` may be (n_nodes, n_outputs).
+
+    A leaf has a negative `left`, and the root is node 0.
+    """
 
     left: NDArray[np.integer]
     right: NDArray[np.integer]
@@ -37,11 +40,14 @@ def write_tree_sum(graph: Graph, x: str, trees: Sequence[Nodes], left_if: str = 
     tree_ids = np.repeat(np.arange(len(trees)), sizes)
     node_ids = np.concatenate([np.arange(size) for size in sizes])
     is_leaf = left < 0
+    value = value.reshape(len(value), -1).astype(np.float64)
+    is_listed = (value != 0) | (np.arange(value.shape[1]) == 0)
+    leaves, targets = np.nonzero(is_listed & is_leaf[:, None])
     total = graph.op(
         "TreeEnsembleRegressor",
         x,
         domain=ML_DOMAIN,
-        n_targets=1,
+        n_targets=value.shape[1],
         nodes_treeids=tree_ids.tolist(),
         nodes_nodeids=node_ids.tolist(),
         nodes_modes=np.where(is_leaf, b"LEAF", f"BRANCH_{left_if}".encode()).tolist(),
@@ -49,10 +55,10 @@ def write_tree_sum(graph: Graph, x: str, trees: Sequence[Nodes], left_if: str = 
         nodes_values_as_tensor=numpy_helper.from_array(threshold.astype(np.float64)),
         nodes_truenodeids=np.where(is_leaf, 0, left).tolist(),
         nodes_falsenodeids=np.where(is_leaf, 0, right).tolist(),
-        target_treeids=tree_ids[is_leaf].tolist(),
-        target_nodeids=node_ids[is_leaf].tolist(),
-        target_ids=[0] * int(is_leaf.sum()),
-        target_weights_as_tensor=numpy_helper.from_array(value[is_leaf].astype(np.float64)),
+        target_treeids=tree_ids[leaves].tolist(),
+        target_nodeids=node_ids[leaves].tolist(),
+        target_ids=targets.tolist(),
+        target_weights_as_tensor=numpy_helper.from_array(value[leaves, targets]),
     )
     return graph.to_double(total)
 
@@ -87,9 +93,11 @@ class TreeSum:
     sums_to_risk: bool
 
     def score(self, x: NDArray[np.float32]) -> Floats:
-        total = np.zeros(len(x))
+        total = np.zeros((len(x), *self.values[0].shape[1:]))
         for tree, values in zip(self.trees, self.values, strict=True):
             total += values[tree.apply(x)]
+        if total.ndim == 2:
+            return np.log(total + _RISK_FLOOR)
         return logit(total, _RISK_FLOOR) if self.sums_to_risk else total
 
     def write(self, graph: Graph, x: str) -> str:
@@ -98,22 +106,27 @@ class TreeSum:
             for tree, values in zip(self.trees, self.values, strict=True)
         ]
         total = write_tree_sum(graph, x, nodes)
+        if self.values[0].ndim == 2:
+            return graph.op("Log", graph.op("Add", total, _RISK_FLOOR))
         return graph.logit(total, _RISK_FLOOR) if self.sums_to_risk else total
 
 
-def fit_forest(fold: Fold, params: Params, seed: int, splitter: str, bootstrap: bool) -> TreeSum:
+def fit_forest(
+    fold: Fold, params: Params, context: Context, splitter: str, bootstrap: bool
+) -> TreeSum:
     """Average trees that each see `max_samples` of the rows."""
     n_trees, n_rows = params["n_estimators"], len(fold.y)
     n_drawn = max(1, round(params["max_samples"] * n_rows))
     max_leaves = MAX_NODES // 2 // n_trees
     grower = Grower(
-        seed,
+        context.seed,
         splitter=splitter,
         max_features=float(params["max_features"]),
         min_samples_leaf=params["min_samples_leaf"],
         max_leaf_nodes=max_leaves if n_drawn > max_leaves * params["min_samples_leaf"] else None,
     )
-    y, weights = fold.y.astype(np.float64), row_weights(fold, params)
+    y = np.eye(fold.n_outputs)[fold.y] if fold.n_outputs > 1 else fold.y.astype(np.float64)
+    weights = row_weights(fold, params)
     is_weighted = bool(np.ptp(weights))
     trees = []
     for _ in range(n_trees):
@@ -122,4 +135,5 @@ def fit_forest(fold: Fold, params: Params, seed: int, splitter: str, bootstrap: 
         else:
             rows = grower.random.permutation(n_rows)[:n_drawn]
         trees.append(grower.grow(fold.x[rows], y[rows], weights[rows] if is_weighted else None))
-    return TreeSum(trees, [tree.value[:, 0, 0] / n_trees for tree in trees], sums_to_risk=True)
+    values = [tree.value.reshape(-1, *y.shape[1:]) / n_trees for tree in trees]
+    return TreeSum(trees, values, sums_to_risk=True)

@@ -6,13 +6,14 @@ import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, TextIO
 
-from cardio_tune.scoring.metrics import METRICS
+from cardio_tune.scoring.metrics import CLASS_METRICS, METRICS
 from cardio_tune.search.summary import Row, Summary
 
 if TYPE_CHECKING:
     import pandas as pd
 
 _FORMULA = re.compile(r"(?![+-]?\d+(\.\d*)?$)\s*[=+\-@]|[\t\r]")
+_METRICS = tuple(dict.fromkeys(METRICS + CLASS_METRICS))
 _IDENTITY = ("model", "family", "kind", "champion", "tied", "threshold")
 
 
@@ -29,17 +30,18 @@ def write_predictions(predictions: "pd.DataFrame", file: TextIO) -> None:
 def write_rows(rows: Sequence[tuple[Summary, Row]], file: TextIO) -> None:
     """Write leaderboard rows, each with the leaderboard that it is from."""
     writer = csv.writer(file, lineterminator="\n")
-    views = [f"{view}_{metric}" for view in ("validation", "test") for metric in METRICS]
-    bounds = [f"test_{metric}_{end}" for metric in METRICS for end in ("low", "high")]
-    writer.writerow(["leaderboard", *_IDENTITY, *views, *bounds, "params"])
+    views = [f"{view}_{metric}" for view in ("validation", "test") for metric in _METRICS]
+    bounds = [f"test_{metric}_{end}" for metric in _METRICS for end in ("low", "high")]
+    writer.writerow(["leaderboard", "patients_shared", *_IDENTITY, *views, *bounds, "params"])
     for summary, row in rows:
         intervals = row["test_interval"] or {}
         writer.writerow(
             [
                 _inert(summary["name"]),
+                summary["patients_shared"],
                 *(row[key] for key in _IDENTITY),
-                *((row[view] or {}).get(it) for view in ("validation", "test") for it in METRICS),
-                *(end for metric in METRICS for end in intervals.get(metric, (None, None))),
+                *((row[view] or {}).get(it) for view in ("validation", "test") for it in _METRICS),
+                *(end for metric in _METRICS for end in intervals.get(metric, (None, None))),
                 json.dumps(row["params"]),
             ]
         )

@@ -2,14 +2,15 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 from rich.console import Group, RenderableType
 
 from cardio_tune.datasets.dataset import Dataset
-from cardio_tune.inputs.card import Card
-from cardio_tune.report.text import accepted_values, table
+from cardio_tune.inputs.beat_card import AnyCard, BeatCard
+from cardio_tune.report.text import accepted_values, class_meanings, table
 
 
-def render_card_list(cards: Sequence[tuple[Card, bool]]) -> RenderableType:
+def render_card_list(cards: Sequence[tuple[AnyCard, bool]]) -> RenderableType:
     """List cards, each with whether its files are on this machine."""
     listing = table("dataset", "content", "files", n_text=3)
     for card, is_here in cards:
@@ -18,23 +19,27 @@ def render_card_list(cards: Sequence[tuple[Card, bool]]) -> RenderableType:
     return listing
 
 
-def render_card(card: Card) -> RenderableType:
-    columns = table("column", "values", "meaning", n_text=3)
-    for column in card.columns:
-        columns.add_row(column.name, accepted_values(column), column.description)
+def render_card(card: AnyCard) -> RenderableType:
     facts = {"Population": card.population, "Source": card.credit, "Home": card.home}
-    facts |= {"Licence": card.licence, "Threshold": card.threshold}
+    facts["Licence"] = card.licence
+    columns = table("column", "values", "meaning", n_text=3)
+    if not isinstance(card, BeatCard):
+        facts["Threshold"] = card.threshold
+        for column in card.columns:
+            columns.add_row(column.name, accepted_values(column), column.description)
     return Group(
         ": ".join(filter(None, (card.name, card.title))),
         *(f"{label}: {text}" for label, text in facts.items() if text),
         *describe_roles(card),
-        "",
-        columns,
+        Group("", columns) if columns.rows else Group(),
         *(f"Note: {note}" for note in card.notes),
     )
 
 
-def describe_roles(card: Card) -> list[str]:
+def describe_roles(card: AnyCard) -> list[str]:
+    if isinstance(card, BeatCard):
+        reading = f"Lead {' and '.join(card.leads)}, split by {card.split}"
+        return [reading, f"Classes, by annotation symbol: {class_meanings(card)}"]
     outcome = card.outcome
     meaning = f" ({outcome.description})" if outcome.description else ""
     lines = [f"Outcome: {outcome.name} is {' or '.join(outcome.positive)}{meaning}"]
@@ -46,6 +51,14 @@ def describe_roles(card: Card) -> list[str]:
 
 def describe_rows(dataset: Dataset) -> list[str]:
     n_rows, n_patients = len(dataset.labels), int(dataset.patients.max()) + 1
+    if isinstance(dataset.card, BeatCard):
+        names = dataset.card.class_names
+        counts = zip(names, np.bincount(dataset.labels, minlength=len(names)), strict=True)
+        classes = ", ".join(f"{name} {count:,}" for name, count in counts)
+        return [
+            f"{n_rows:,} beats of {len(dataset.site_names)} records: {classes}",
+            f"{dataset.n_unlabelled:,} more have no class or no usable signal, and are left out",
+        ]
     n_categories = sum(bool(column.categories) for column in dataset.card.columns)
     lines = [
         f"{n_rows:,} rows, {dataset.labels.mean():.0%} positive; "

@@ -5,6 +5,12 @@ from typing import Any
 
 from rich.console import Group, RenderableType
 
+from cardio_tune.report.beats import (
+    SHARED_PATIENTS,
+    render_balancing,
+    render_classes,
+    render_records,
+)
 from cardio_tune.report.text import figure, metric_label, table
 from cardio_tune.search.summary import ENSEMBLE, Row, Summary
 
@@ -15,13 +21,14 @@ def champion_row(summary: Summary) -> Row:
 
 def render_leaderboard(summary: Summary) -> RenderableType:
     metric, champion = summary["metric"], champion_row(summary)
-    second = "log_loss" if metric == "roc_auc" else "roc_auc"
+    headline = _headline_metric(summary)
+    second = headline if metric != headline else "accuracy" if "classes" in summary else "log_loss"
     ranking = table(
         "",
         "model",
         f"validation\n{metric_label(metric)}",
         f"\n{metric_label(second)}",
-        f"test\n{metric_label(second)} (95%)",
+        f"test\n{metric_label(headline)} (95%)",
         "tried\n(complete)",
         n_text=2,
     )
@@ -37,7 +44,7 @@ def render_leaderboard(summary: Summary) -> RenderableType:
             row["model"],
             figure(row["validation"], metric, digits=4),
             figure(row["validation"], second),
-            figure(row["test"], second, row["test_interval"]),
+            figure(row["test"], headline, row["test_interval"]),
             tried,
             style="bold" if row["champion"] else None,
         )
@@ -56,6 +63,10 @@ def render_leaderboard(summary: Summary) -> RenderableType:
     ]
     if "sites" in champion:
         parts += ["", _render_sites(champion["sites"])]
+    if "classes" in summary:
+        view, breakdown = list(champion["breakdown"].items())[-1]
+        parts += ["", render_classes(view, breakdown)]
+        parts += ["", render_balancing(summary["balancing"], metric)]
     notes = [f"Failed {n} time(s): {cause}" for cause, n in summary["failures"].items()]
     notes += [f"Note: {note}" for note in summary["notes"]]
     return Group(*parts, *([""] if notes else []), *notes)
@@ -63,15 +74,16 @@ def render_leaderboard(summary: Summary) -> RenderableType:
 
 def render_champions(summaries: Sequence[Summary]) -> RenderableType:
     overview = table(
-        "leaderboard", "champion", "corrected AUC", "test AUC (95%)", "candidates", n_text=2
+        "leaderboard", "champion", "metric", "corrected", "test (95%)", "candidates", n_text=3
     )
     for summary in summaries:
-        row = champion_row(summary)
+        row, metric = champion_row(summary), _headline_metric(summary)
         overview.add_row(
-            summary["name"],
+            summary["name"] + ("\n(patients shared)" if summary["patients_shared"] else ""),
             row["model"],
-            figure(summary["corrected"], "roc_auc"),
-            figure(row["test"], "roc_auc", row["test_interval"]),
+            metric_label(metric),
+            figure(summary["corrected"], metric),
+            figure(row["test"], metric, row["test_interval"]),
             f"{sum(summary['trials'].values()):,}",
         )
     return overview
@@ -83,8 +95,20 @@ def render_evaluation(evaluation: Mapping[str, Any]) -> RenderableType:
         scores.add_row(
             metric_label(metric), figure(evaluation["metrics"], metric, evaluation["intervals"])
         )
-    heading = f"{evaluation['rows']:,} rows at threshold {evaluation['threshold']:.3g}"
-    return Group(heading, "", scores)
+    if "classes" not in evaluation:
+        heading = f"{evaluation['rows']:,} rows at threshold {evaluation['threshold']:.3g}"
+        return Group(heading, "", scores)
+    return Group(
+        f"{evaluation['rows']:,} beats of {len(evaluation['records'])} record(s)",
+        *([SHARED_PATIENTS] if evaluation["patients_shared"] else []),
+        *("", scores),
+        *("", render_classes("class", evaluation)),
+        *("", render_records(evaluation["records"])),
+    )
+
+
+def _headline_metric(summary: Summary) -> str:
+    return "macro_f1" if "classes" in summary else "roc_auc"
 
 
 def _verdict(summary: Summary, champion: Row) -> list[str]:
@@ -92,7 +116,7 @@ def _verdict(summary: Summary, champion: Row) -> list[str]:
     name = champion["model"]
     if name == ENSEMBLE:
         name = f"the mean of {', '.join(it.partition('-')[0] for it in champion['members'])}"
-    shown = dict.fromkeys((metric, "roc_auc"))
+    shown = dict.fromkeys((metric, _headline_metric(summary)))
     expected = ", ".join(f"{metric_label(it)} {figure(corrected, it)}" for it in shown)
     lead = summary["lead_over_reference"]
     gain = "{} gain {:+.4f}, 95%: {:+.4f} to {:+.4f}".format(
@@ -102,14 +126,15 @@ def _verdict(summary: Summary, champion: Row) -> list[str]:
     if summary["beats_reference"]:
         conclusion = f"It beats plain logistic regression ({gain})."
     elif not summary["beats_chance"]:
-        conclusion = "Nothing clearly ranks these patients better than chance."
-    return [
-        f"Champion: {name}.",
-        f"Expect on new patients (corrected for the search): {expected}.",
-        f"At threshold {champion['threshold']:.3g}: recall {figure(corrected, 'recall')}, "
-        f"precision {figure(corrected, 'precision')}, accuracy {figure(corrected, 'accuracy')}.",
-        conclusion,
-    ]
+        conclusion = "Nothing clearly does better than chance."
+    whom = "new beats of these patients" if summary["patients_shared"] else "new patients"
+    lines = [f"Champion: {name}.", f"Expect on {whom} (corrected for the search): {expected}."]
+    if champion["threshold"] is not None:
+        lines.append(
+            f"At threshold {champion['threshold']:.3g}: recall {figure(corrected, 'recall')}, "
+            f"precision {figure(corrected, 'precision')}, accuracy {figure(corrected, 'accuracy')}."
+        )
+    return [*lines, conclusion]
 
 
 def _render_sites(sites: Sequence[Row]) -> RenderableType:

@@ -3,29 +3,40 @@
 import re
 
 from cardio_tune.bundle.folder import Manifest
-from cardio_tune.report.text import accepted_values, figure, metric_label
+from cardio_tune.inputs.beat_card import BeatCard
+from cardio_tune.inputs.card import Card
+from cardio_tune.report.text import accepted_values, class_meanings, figure, metric_label
 
 
 def model_card(manifest: Manifest) -> str:
     """Return the model card as Markdown."""
     card, scores, trained_on = manifest.card, manifest.scores, manifest.training_table
-    outcome = card.outcome
     n_test = len(trained_on.test_rows)
     limits = [
         "This is research software, not a medical device.",
-        "The scores hold for patients like those of the training table, and may not elsewhere.",
+        "The scores hold for patients like those that it was trained on, and may not elsewhere.",
         *card.notes,
     ]
     if manifest.embeds_training_rows:
         limits.insert(0, "This model contains training rows: sharing it shares patients' data.")
     facts = {
-        "Risk of": outcome.description or f"{outcome.name} being {' or '.join(outcome.positive)}",
         "Population": card.population,
         "Data": card.credit and f"{card.credit} (licence: {card.licence})",
         "Rows": f"{trained_on.n_rows - n_test:,} for training and {n_test:,} for the test",
         "Members": ", ".join(member.id for member in manifest.members),
-        "Prediction": f"1 from a risk of {manifest.threshold:.3g}",
     }
+    if isinstance(card, BeatCard):
+        facts["Classes"] = class_meanings(card)
+        use = [
+            "    cardio-tune predict THIS_FOLDER RECORD_OR_FOLDER",
+            "",
+            _plain(f"It reads lead {' and '.join(card.leads)}; --lead names another."),
+        ]
+    else:
+        outcome = card.outcome
+        facts["Risk of"] = outcome.description or f"{outcome.name} = {', '.join(outcome.positive)}"
+        facts["Prediction"] = f"1 from a risk of {manifest.threshold:.3g}"
+        use = _table_use(card)
     lines = [
         f"# {_plain(manifest.leaderboard)}: {manifest.model}",
         "",
@@ -33,16 +44,7 @@ def model_card(manifest: Manifest) -> str:
         "",
         "## Use",
         "",
-        "    cardio-tune predict THIS_FOLDER patients.csv",
-        "",
-        "Columns are matched by name. A blank cell is filled in as it was in training.",
-        "",
-        "| Column | Values | Meaning |",
-        "|---|---|---|",
-        *(
-            f"| {_plain(it.name)} | {_plain(accepted_values(it))} | {_plain(it.description)} |"
-            for it in card.columns
-        ),
+        *use,
         "",
         "## Scores",
         "",
@@ -60,6 +62,21 @@ def model_card(manifest: Manifest) -> str:
         *(f"- {_plain(limit)}" for limit in limits),
     ]
     return "\n".join(lines) + "\n"
+
+
+def _table_use(card: Card) -> list[str]:
+    return [
+        "    cardio-tune predict THIS_FOLDER patients.csv",
+        "",
+        "Columns are matched by name. A blank cell is filled in as it was in training.",
+        "",
+        "| Column | Values | Meaning |",
+        "|---|---|---|",
+        *(
+            f"| {_plain(it.name)} | {_plain(accepted_values(it))} | {_plain(it.description)} |"
+            for it in card.columns
+        ),
+    ]
 
 
 def _plain(text: str) -> str:

@@ -6,9 +6,16 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
+from cardio_tune.inputs.beat_card import BeatCard
 from cardio_tune.inputs.card import Column
 
-_LABELS = {"log_loss": "log loss", "roc_auc": "AUC", "brier": "Brier score"}
+_LABELS = {
+    "log_loss": "log loss",
+    "roc_auc": "AUC",
+    "brier": "Brier score",
+    "macro_f1": "macro F1",
+    "weighted_f1": "weighted F1",
+}
 _PIPED_WIDTH = 200
 
 
@@ -62,3 +69,9 @@ def accepted_values(column: Column) -> str:
     if column.below:
         parts.append(f"below {column.below}")
     return ", ".join(parts + [f"{code:g} = missing" for code in column.missing_codes])
+
+
+def class_meanings(card: BeatCard) -> str:
+    classes = [f"{name} ({' '.join(symbols)})" for name, symbols in card.classes.items()]
+    others = [f"{card.other_class} (every other annotation)"] if card.other_class else []
+    return ", ".join(classes + others)

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from cardio_tune.scoring.metrics import Floats, Labels, score
+from cardio_tune.scoring.metrics import Decision, Floats, Labels, score
 
 Z_95 = 1.96
 
@@ -28,12 +28,12 @@ def interval_weights(patients: NDArray[np.int32]) -> Floats:
 
 
 def score_intervals(
-    labels: Labels, risks: Floats, weights: Floats, threshold: float
+    labels: Labels, risks: Floats, weights: Floats, decision: Decision
 ) -> dict[str, list[float]]:
     """Return the percentile interval of every metric that is defined on these rows."""
     return {
         name: np.nanpercentile(samples, [2.5, 97.5]).tolist()
-        for name, samples in score(labels, risks, weights, threshold).items()
+        for name, samples in score(labels, risks, weights, decision).items()
         if np.isfinite(samples).any()
     }
 

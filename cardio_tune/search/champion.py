@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cardio_tune.scoring.intervals import bootstrap_weights, margin_of_error
-from cardio_tune.scoring.metrics import METRICS, Floats, likelihoods, score
+from cardio_tune.scoring.metrics import Floats, likelihoods, score
 from cardio_tune.scoring.objective import Objective
 from cardio_tune.store.records import Rows
 
@@ -17,7 +17,7 @@ _MAX_MEMBERS = 5
 
 @dataclass(frozen=True)
 class Contender:
-    """A trial that could lead its slot. `risks` is (n_repeats, n_development)."""
+    """A trial that could lead its slot. `risks` is (n_repeats, n_development, ...)."""
 
     id: str
     slot: str
@@ -93,23 +93,24 @@ def correct_for_search(
         single = min(leaders, key=losses.__getitem__)
         if losses[single] < objective.losses(rows.labels, risks, counts[:, None])[0] - clear_margin:
             risks = contenders[single].risks
-        own = _out_of_bag(risks, rows, objective, counts, METRICS)
+        own = _out_of_bag(risks, rows, objective, counts, None)
         other = _out_of_bag(reference.risks, rows, objective, counts, [objective.metric])
         own["lead"] = objective.signed(other[objective.metric] - own[objective.metric])
         samples.append(own)
     values = {name: np.concatenate([it[name] for it in samples]) for name in samples[0]}
     means = {name: float(np.nanmean(it)) for name, it in values.items() if np.isfinite(it).any()}
     lead = means.pop("lead", 0.0)
-    beats_chance = means.get("roc_auc", 0.5) - margin_of_error(values["roc_auc"]) > 0.5
+    name, chance = ("macro_f1", 1 / objective.n_scored) if objective.n_scored else ("roc_auc", 0.5)
+    beats_chance = means.get(name, chance) - margin_of_error(values[name]) > chance
     return Corrected(means, lead, margin_of_error(values["lead"]), beats_chance)
 
 
 def _out_of_bag(
-    risks: Floats, rows: Rows, objective: Objective, counts: Floats, names: Sequence[str]
+    risks: Floats, rows: Rows, objective: Objective, counts: Floats, names: Sequence[str] | None
 ) -> dict[str, Floats]:
-    threshold = objective.threshold(rows.labels, risks, counts)
+    decision = objective.decision(rows.labels, risks, counts)
     out = np.flatnonzero(counts == 0)
-    return score(rows.labels[out], risks[:, out], np.ones((len(out), 1)), threshold, names)
+    return score(rows.labels[out], risks[:, out], np.ones((len(out), 1)), decision, names)
 
 
 def _is_within_one_error(gaps: Floats, counts: Floats, patients: NDArray[np.int32]) -> bool:

@@ -1,19 +1,21 @@
 """Scoring one candidate on the shared folds. This is what a worker runs."""
 
+import itertools
 import math
 import time
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from numpy.typing import NDArray
 
 from cardio_tune.models.calibration import Calibration
-from cardio_tune.models.candidate import Candidate
+from cardio_tune.models.candidate import Candidate, CommonParams
 from cardio_tune.models.export import export
-from cardio_tune.models.family import Family, Scorer, load_family
-from cardio_tune.models.folds import Development, Fold, FoldCache, Part
-from cardio_tune.scoring.metrics import Floats, sigmoid
+from cardio_tune.models.family import Context, Family, Rungs, Scorer, StoppedEarlyError, load_family
+from cardio_tune.models.fold_cache import FoldCache
+from cardio_tune.models.folds import Development, Fold, Part
+from cardio_tune.scoring.metrics import Floats, Labels, sigmoid, to_risks
 from cardio_tune.scoring.objective import Objective
 from cardio_tune.store.records import State
 
@@ -26,7 +28,7 @@ class Job:
     """A candidate with what it is raced against.
 
     Attributes:
-        rival_losses: The losses of its family's best trials after each stage; may be empty.
+        rival_losses: The loss to keep up with at each check; may be empty.
         loss_to_beat: It is refitted and exported if it ends below this.
     """
 
@@ -56,11 +58,11 @@ class Evaluator:
 
     data: Development
     objective: Objective
-    seed: int
+    context: Context
 
     @cached_property
     def _cache(self) -> FoldCache:
-        return FoldCache(self.data)
+        return FoldCache(self.data, self.context)
 
     def evaluate(self, job: Job) -> Result:
         """Run a job. Whatever goes wrong in the candidate becomes a failed result."""
@@ -78,27 +80,31 @@ class Evaluator:
     def _race(self, job: Job, family: Family) -> Result:
         candidate, data = job.candidate, self.data
         parts = [Part(r, fold) for r in range(len(data.folds)) for fold in range(data.n_folds)]
-        scores = np.full(data.folds.shape, np.nan)
+        class_axis = (data.n_outputs,) if data.n_outputs > 1 else ()
+        scores = np.full((*data.folds.shape, *class_axis), np.nan)
         losses: list[float] = []
-        logits = np.zeros((0, len(data.labels)), np.float16)
-        n_done = 0
-        for stage, end in enumerate(self._stage_ends(family)):
-            stage_parts, n_done = parts[n_done:end], end
-            for part, fitted in zip(stage_parts, self._fit(candidate, stage_parts), strict=True):
+        logits = np.zeros((0, *scores.shape[1:]), np.float16)
+        for start, end in itertools.pairwise([0, *self._stage_ends(family)]):
+            rungs = self._rungs(job, losses) if family.has_epochs and not start else None
+            try:
+                fits = self._fit(candidate, parts[start:end], rungs)
+            except StoppedEarlyError:
+                return Result(candidate, "pruned", tuple(losses))
+            for part, fitted in zip(parts[start:end], fits, strict=True):
                 scores[part.repeat, part.held_out(data)] = _held_out_scores(*fitted)
             if n_repeats := end // data.n_folds:
                 new = [
                     self._cross_fitted(candidate, scores, r) for r in range(len(logits), n_repeats)
                 ]
-                logits = np.vstack([logits, *new], dtype=np.float16)
+                logits = np.concatenate([logits, *new], dtype=np.float16)
                 labels, scored = data.labels, logits.astype(np.float64)
             else:
                 rows = data.folds[0] < end
                 labels = data.labels[rows]
                 scored = self._calibration(candidate, scores[:1], rows).logits(scores[:1, rows])
-            losses.append(self.objective.loss(labels, sigmoid(scored)))
-            if end < len(parts) and stage < len(job.rival_losses):
-                rival = job.rival_losses[stage]
+            losses.append(self.objective.loss(labels, to_risks(scored)))
+            if end < len(parts) and len(losses) <= len(job.rival_losses):
+                rival = job.rival_losses[len(losses) - 1]
                 if losses[-1] > rival + _RACING_SLACK * abs(rival) / math.sqrt(scored.size):
                     return Result(candidate, "pruned", tuple(losses), logits)
         result = Result(candidate, "complete", tuple(losses), logits)
@@ -113,35 +119,46 @@ class Evaluator:
         """Return how many folds are done at each point where a candidate can be stopped."""
         n_repeats, n_folds = len(self.data.folds), self.data.n_folds
         checks = {1: [1, 2], 2: [2, n_folds]}.get(n_repeats, [n_folds, 2 * n_folds])
-        return [*(checks[:1] if family.stacks_folds else checks), n_repeats * n_folds]
+        is_checked_once = family.stacks_folds or self.data.n_outputs > 1
+        return sorted({*(checks[:1] if is_checked_once else checks), n_repeats * n_folds})
 
-    def _fit(self, candidate: Candidate, parts: list[Part]) -> list[tuple[Fold, Scorer]]:
-        recipe, max_rows = candidate.recipe, candidate.common.max_rows
-        folds = [self._cache.get(part, recipe, max_rows) for part in parts]
-        scorers = load_family(candidate.family).fit(folds, candidate.params, self.seed)
+    def _rungs(self, job: Job, losses: list[float]) -> Rungs | None:
+        """On beats, a network's first fold is long enough to be judged on the way."""
+        if self.data.n_outputs == 1:
+            return None
+        labels = self.data.labels[Part(0, 0).held_out(self.data)]
+        return Rungs(partial(_loss_of, self.objective, labels), job.rival_losses, losses)
+
+    def _fit(
+        self, candidate: Candidate, parts: list[Part], rungs: Rungs | None = None
+    ) -> list[tuple[Fold, Scorer]]:
+        folds = self._cache.get(parts, candidate.params)
+        context = replace(self.context, rungs=rungs)
+        scorers = load_family(candidate.family).fit(folds, candidate.params, context)
         return list(zip(folds, scorers, strict=True))
 
     def _calibration(
         self, candidate: Candidate, scores: Floats, rows: NDArray[np.bool_] | slice
     ) -> Calibration:
-        common = candidate.common
+        common = CommonParams.pick(candidate.params)
         # A metric that is blind to calibration would otherwise pick useless probabilities.
         is_needed = common.class_weight != "none" or not self.objective.ranks_by_calibration
-        if not (common.calibrate or is_needed):
+        if self.data.n_outputs > 1 or not (common.calibrate or is_needed):
             return Calibration()
         return Calibration.fit(scores[:, rows], self.data.labels[rows])
 
     def _cross_fitted(self, candidate: Candidate, scores: Floats, repeat: int) -> Floats:
         """Return one repeat's logits, each fold calibrated on the other folds' scores."""
-        logits = np.empty(scores.shape[1])
+        scores = scores[repeat, None]
+        logits = np.empty_like(scores)
         for fold in range(self.data.n_folds):
             held_out = self.data.folds[repeat] == fold
-            calibration = self._calibration(candidate, scores[repeat, None], ~held_out)
-            logits[held_out] = calibration.logits(scores[repeat, held_out])
+            calibration = self._calibration(candidate, scores, ~held_out)
+            logits[:, held_out] = calibration.logits(scores[:, held_out])
         return logits
 
     def _site_risks(self, candidate: Candidate, scores: Floats) -> Floats:
-        if self.data.n_sites == 1:
+        if not self.data.has_hospitals:
             return np.zeros(0)
         parts = [Part(site=site) for site in np.unique(self.data.sites).tolist()]
         risks = np.empty(len(self.data.labels))
@@ -157,3 +174,7 @@ def _held_out_scores(fold: Fold, scorer: Scorer) -> Floats:
     if not np.isfinite(scores).all():
         raise FloatingPointError("the model predicted NaN or infinity")
     return scores
+
+
+def _loss_of(objective: Objective, labels: Labels, scores: Floats) -> float:
+    return objective.loss(labels, to_risks(np.nan_to_num(scores[None])))

@@ -5,7 +5,7 @@ import math
 import time
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from threadpoolctl import threadpool_limits
 
@@ -13,11 +13,11 @@ from cardio_tune.bundle.folder import GRAPH, PREPROCESSING
 from cardio_tune.bundle.member import Member
 from cardio_tune.datasets.dataset import Dataset
 from cardio_tune.exceptions import SearchError
-from cardio_tune.models.candidate import REFERENCE
+from cardio_tune.models.candidate import reference
+from cardio_tune.models.family import Context
 from cardio_tune.models.folds import Development
 from cardio_tune.scoring.intervals import bootstrap_weights
-from cardio_tune.scoring.metrics import Floats, sigmoid
-from cardio_tune.scoring.objective import Objective
+from cardio_tune.scoring.metrics import Floats, to_risks
 from cardio_tune.scoring.splits import Split
 from cardio_tune.search.evaluation import Evaluator, Job, Result
 from cardio_tune.search.planners import CountedPlanner, Planner, TimedPlanner
@@ -63,9 +63,9 @@ class Search:
         self.board = board
         self.budget = budget
         self.deadline = budget.deadline(len(dataset.labels))
-        self.objective = Objective(board.header.metric, board.threshold_rule())
+        self.objective = board.objective()
         data = Development.of(dataset, split)
-        self.evaluator = Evaluator(data, self.objective, board.header.seed)
+        self.evaluator = Evaluator(data, self.objective, Context(board.header.seed))
         self._test_values = dataset.values[split.test]
 
         self.trials = board.trials(board.snapshot())
@@ -89,9 +89,9 @@ class Search:
         """Fit the reference and the first logistic models here, so that no run ends empty."""
         started = time.monotonic()
         # A copy, so that its cache of folds is not sent to the workers.
-        evaluator = Evaluator(self.evaluator.data, self.objective, self.evaluator.seed)
+        evaluator = replace(self.evaluator)
         if self._needs_reference:
-            result = evaluator.evaluate(Job(REFERENCE))
+            result = evaluator.evaluate(Job(reference(self.board.header.card)))
             if result.error is not None:
                 raise SearchError(f"The reference model could not be fitted: {result.error}")
             self.record(result)
@@ -102,7 +102,9 @@ class Search:
     def record(self, result: Result) -> None:
         export = None
         if result.files is not None:
-            member = Member(result.files[GRAPH], result.files[PREPROCESSING])
+            member = Member(
+                self.board.header.card, result.files[GRAPH], result.files[PREPROCESSING]
+            )
             export = Export(result.files, member.risks(self._test_values), result.site_risks)
         candidate = result.candidate
         trial = Trial(
@@ -163,5 +165,5 @@ class Search:
         return bootstrap_weights(self.board.rows.patients, most=200, fewest=30)
 
     def _resampled_losses(self, trial_id: str) -> Floats:
-        risks = sigmoid(self.board.logits(trial_id))
+        risks = to_risks(self.board.logits(trial_id))
         return self.objective.losses(self.board.rows.labels, risks, self._weights)

@@ -9,6 +9,7 @@ import psutil
 
 from cardio_tune.datasets.dataset import Dataset
 from cardio_tune.exceptions import InputError
+from cardio_tune.inputs.beat_card import AnyCard, BeatCard
 from cardio_tune.scoring.objective import Objective
 from cardio_tune.scoring.splits import Split
 from cardio_tune.store.board import Board
@@ -20,7 +21,7 @@ def open_board(
 ) -> None:
     """Create the leaderboard, or check that this run's scores would be comparable with its own."""
     header = Header(
-        card=dataset.card.model_copy(update={"files": ()}),
+        card=_without_paths(dataset.card),
         fingerprint=dataset.fingerprint,
         seed=seed,
         test_size=test_size,
@@ -36,6 +37,7 @@ def open_board(
         test_rows=split.test,
         test_labels=dataset.labels[split.test],
         test_patients=dataset.patients[split.test],
+        test_sites=dataset.sites[split.test],
     )
     if not board.exists():
         board.create(header, rows)
@@ -85,9 +87,9 @@ def _is_alive(run: Run) -> bool:
 
 def _difference(board: Board, header: Header, rows: Rows) -> str | None:
     stored = board.header
-    names = [[column.name for column in it.card.columns] for it in (stored, header)]
-    codes = [[list(column.categories) for column in it.card.columns] for it in (stored, header)]
-    if stored.fingerprint != header.fingerprint or names[0] != names[1] or codes[0] != codes[1]:
+    if stored.fingerprint != header.fingerprint or _coding(stored.card) != _coding(header.card):
+        if stored.test_size != header.test_size:
+            return f"--test-size {stored.test_size} and not {header.test_size}"
         return "other data"
     options = {
         "seed": "--seed",
@@ -101,3 +103,14 @@ def _difference(board: Board, header: Header, rows: Rows) -> str | None:
     if not all(map(np.array_equal, vars(board.rows).values(), vars(rows).values())):
         return "another split of the patients"
     return None
+
+
+def _coding(card: AnyCard) -> list[tuple[str, ...]]:
+    """Return the names behind the numbers that the fingerprint covers."""
+    if isinstance(card, BeatCard):
+        return [card.class_names[: card.n_scored]]
+    return [(column.name, *column.categories) for column in card.columns]
+
+
+def _without_paths(card: AnyCard) -> AnyCard:
+    return card.model_copy(update={"folder": ""} if isinstance(card, BeatCard) else {"files": ()})

@@ -16,8 +16,9 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from cardio_tune._resources import SEARCH_SPACES
 from cardio_tune.exceptions import InputError, unknown_name
+from cardio_tune.inputs.beat_card import AnyCard, BeatCard
 from cardio_tune.inputs.documents import Document, parse, read_yaml
-from cardio_tune.models.candidate import Candidate, CommonParams, Params
+from cardio_tune.models.candidate import BeatRecipe, Candidate, CommonParams, Params
 
 LARGE_ROWS = 5000
 
@@ -88,22 +89,36 @@ class Parameter(Document):
 
 
 class _Section(Document):
-    parameters: dict[str, Parameter]
+    parameters: dict[str, Parameter] = Field(default_factory=dict)
     portfolio: tuple[Params, ...] = ()
 
 
 class _SpaceFile(_Section):
-    order: int
+    order: int = 0
     large: _Section | None = None
+    shared_patients: _Section | None = None
+
+    def section(self, variant: str | None) -> _Section:
+        """Return the parameters and portfolio, as the variant's section changes them."""
+        changes = getattr(self, variant) if variant else None
+        if changes is None:
+            return self
+        parameters = self.parameters | changes.parameters
+        return _Section(parameters=parameters, portfolio=changes.portfolio or self.portfolio)
 
 
 @dataclass(frozen=True)
 class Space:
-    """One family's ranges, and the known good settings that it starts with."""
+    """One family's ranges, and the known good settings that it starts with.
+
+    Attributes:
+        halves: Whether candidates are stopped by successive halving, and not by racing.
+    """
 
     family: str
     parameters: Mapping[str, Parameter]
     portfolio: Sequence[Params]
+    halves: bool
 
     def point(self, params: Params) -> Params:
         """Return the nearest point of the space, with a value for every parameter."""
@@ -121,13 +136,20 @@ class Space:
 
 
 def load_spaces(
-    n_rows: int, families: Sequence[str] | None = None, overrides: Path | None = None
+    card: AnyCard, n_rows: int, families: Sequence[str] | None = None, overrides: Path | None = None
 ) -> list[Space]:
-    """Return the spaces for a table of this size, in the order in which they are first tried."""
+    """Return the spaces that suit a dataset, in the order in which they are first tried."""
+    is_beats = isinstance(card, BeatCard)
+    if isinstance(card, BeatCard):
+        variant = None if card.simulates_rhythms else "shared_patients"
+    else:
+        variant = "large" if n_rows > LARGE_ROWS else None
     files = {
         path.stem: parse(_SpaceFile, read_yaml(path), str(path))
-        for path in SEARCH_SPACES.glob("*.yaml")
+        for path in (SEARCH_SPACES / "beats" if is_beats else SEARCH_SPACES).glob("*.yaml")
     }
+    shared = files.pop("_inputs", _SpaceFile()).section(variant).parameters
+    common = BeatRecipe if is_beats else CommonParams
     changes = read_yaml(overrides) if overrides else {}
     for names, where in ((families or (), "--families"), (changes, str(overrides))):
         for name in names:
@@ -135,23 +157,24 @@ def load_spaces(
                 raise unknown_name("family", name, sorted(files), where)
     spaces = []
     for family, file in sorted(files.items(), key=lambda item: item[1].order):
-        parameters, portfolio = file.parameters, file.portfolio
-        if n_rows > LARGE_ROWS and file.large is not None:
-            parameters, portfolio = parameters | file.large.parameters, file.large.portfolio
+        section = file.section(variant)
+        parameters = shared | section.parameters
         if family in changes:
-            parameters = _override(parameters, changes[family], f"{overrides}, {family}")
+            parameters = _override(parameters, changes[family], common, f"{overrides}, {family}")
         if not families or family in families:
-            spaces.append(Space(family, parameters, portfolio))
+            spaces.append(Space(family, parameters, section.portfolio, halves=is_beats))
     return spaces
 
 
-def _override(shipped: dict[str, Parameter], changes: object, where: str) -> dict[str, Parameter]:
+def _override(
+    shipped: dict[str, Parameter], changes: object, common: type[Document], where: str
+) -> dict[str, Parameter]:
     if not isinstance(changes, dict):
         raise InputError(f"{where}: expected `parameter: range` pairs, but got {changes!r}.")
     parameters = dict(shipped)
     for name, content in changes.items():
-        if name not in shipped and name not in CommonParams.model_fields:
-            raise unknown_name("parameter", name, shipped | CommonParams.model_fields, where)
+        if name not in shipped and name not in common.model_fields:
+            raise unknown_name("parameter", name, shipped | common.model_fields, where)
         original = shipped.get(name)
         if isinstance(content, dict) and "when" in content:
             raise InputError(f"{where}.{name}: `when` cannot be changed.")
@@ -162,8 +185,8 @@ def _override(shipped: dict[str, Parameter], changes: object, where: str) -> dic
             content = base | {"integer": whole} | content
         changed = parse(Parameter, content, f"{where}.{name}")
         for value in changed.examples:
-            if name in CommonParams.model_fields:
-                parse(CommonParams, {name: value}, where)
+            if name in common.model_fields:
+                parse(common, {name: value}, where)
             else:
                 _check_value(value, shipped[name].examples, f"{where}.{name}")
         parameters[name] = changed.model_copy(update={"when": original.when if original else {}})

@@ -1,5 +1,6 @@
 """One family's Optuna study, rebuilt from the store at each start."""
 
+import itertools
 import math
 import statistics
 import zlib
@@ -77,8 +78,8 @@ class FamilyStudy:
 
     def propose(self, n_jobs: int) -> None:
         """Queue up to `n_jobs` new jobs: the portfolio while it lasts, then the sampler's."""
-        rivals = zip(*(trial.losses for trial in self._best), strict=False)
-        rival_losses = tuple(map(statistics.fmean, rivals))
+        # The portfolio is known to be good, and the leaderboard compares its entries.
+        rival_losses = () if self._portfolio else self._rival_losses()
         for _ in range(min(n_jobs, len(self._portfolio) or n_jobs)):
             if (candidate := self._ask()) is None:
                 self._is_used_up = True
@@ -96,6 +97,14 @@ class FamilyStudy:
         value = trial.loss if trial.state == "complete" else None
         self._study.tell(asked, value, _STATES.get(trial.state, TrialState.FAIL))
         self._note(trial)
+
+    def _rival_losses(self) -> tuple[float, ...]:
+        """Return what a candidate must keep up with at each check."""
+        if self._space.halves:
+            reached = itertools.zip_longest(*(trial.losses for trial in self.trials))
+            return tuple(statistics.median(it for it in at if it is not None) for at in reached)
+        best = zip(*(trial.losses for trial in self._best), strict=False)
+        return tuple(map(statistics.fmean, best))
 
     def _ask(self) -> Candidate | None:
         for attempt in range(_MAX_REPEATS):

@@ -6,10 +6,12 @@ from typing import Any, get_args
 
 import numpy as np
 
+from cardio_tune.inputs.beat_card import BeatCard
 from cardio_tune.scoring.intervals import interval_weights, margin_of_error, score_intervals
-from cardio_tune.scoring.metrics import Floats, point_scores, sigmoid
+from cardio_tune.scoring.metrics import Floats, point_scores, to_risks
 from cardio_tune.scoring.objective import Objective
 from cardio_tune.search.champion import Contender, choose_ensemble, correct_for_search, mean_risks
+from cardio_tune.search.details import balancing_effects, beat_breakdowns, hospital_scores
 from cardio_tune.store.board import Board
 from cardio_tune.store.records import State, Trial
 
@@ -46,7 +48,7 @@ def count_states(trials: Sequence[Trial]) -> dict[str, int]:
 def summarise(board: Board, trials: Sequence[Trial]) -> Summary:
     """Rank the winners and their ensemble, name the champion, and only then score the test rows."""
     listed = winners(trials)
-    rows, objective = board.rows, Objective(board.header.metric, board.threshold_rule())
+    rows, objective = board.rows, board.objective()
     models = {trial.id: [_contender(board, trial)] for trial in listed}
     shareable = [trial for trial in listed if not trial.embeds_training_rows]
     if len(shareable) > 1:
@@ -70,6 +72,7 @@ def summarise(board: Board, trials: Sequence[Trial]) -> Summary:
     by_id = {trial.id: trial for trial in listed}
     exports = {trial.id: board.export(trial.id) for trial in listed}
     test_weights = interval_weights(rows.test_patients) if len(rows.test_rows) else None
+    card = board.header.card
     table = []
     for model in ranked:
         row = _row(by_id.get(model), board, risks[model], objective)
@@ -77,23 +80,36 @@ def summarise(board: Board, trials: Sequence[Trial]) -> Summary:
         row["champion"] = model == champion
         row["tied"] = losses[model] - losses[ranked[0]] <= margin(model, ranked[0])
         row["members"] = members
+        test_risks = np.mean([exports[it].test_risks for it in members], axis=0)[None]
+        decision = objective.decision(rows.labels, risks[model])
         if test_weights is not None:
-            test_risks = np.mean([exports[it].test_risks for it in members], axis=0)[None]
-            row["test"] = point_scores(rows.test_labels, test_risks, row["threshold"])
+            row["test"] = point_scores(rows.test_labels, test_risks, decision)
             row["test_interval"] = score_intervals(
-                rows.test_labels, test_risks, test_weights, row["threshold"]
+                rows.test_labels, test_risks, test_weights, decision
             )
-        if len(board.header.site_names) > 1:
+        if isinstance(card, BeatCard):
+            if model == champion:
+                row["breakdown"] = beat_breakdowns(
+                    board, card, risks[model], weights, test_risks, test_weights
+                )
+        elif np.ptp(rows.sites):
             site_risks = np.mean([exports[it].site_risks for it in members], axis=0)[None]
-            row["sites"] = _site_scores(board, risks[model], site_risks, row["threshold"])
+            row["sites"] = hospital_scores(board, risks[model], site_risks, decision)
         table.append(row)
 
+    about: Summary
+    if isinstance(card, BeatCard):
+        about = {"outcome": "the class of each beat", "classes": list(card.class_names)}
+        about["patients_shared"] = card.split == "beat"
+        about["balancing"] = balancing_effects(board, trials, weights)
+    else:
+        about = {"outcome": card.outcome.description or card.outcome.name, "patients_shared": False}
     families = sorted({trial.family for trial in trials})
     low, high = corrected.lead - corrected.lead_margin, corrected.lead + corrected.lead_margin
     return {
         "name": board.name,
-        "title": board.header.card.title,
-        "outcome": board.header.card.outcome.description or board.header.card.outcome.name,
+        "title": card.title,
+        **about,
         "metric": objective.metric,
         "threshold_rule": objective.threshold_rule,
         "seed": board.header.seed,
@@ -113,13 +129,13 @@ def summarise(board: Board, trials: Sequence[Trial]) -> Summary:
         "beats_chance": corrected.beats_chance,
         # On noise the reference overfits, and a constant would "beat" it.
         "beats_reference": champion != "reference" and low > 0 and corrected.beats_chance,
-        "notes": list(board.header.card.notes),
+        "notes": list(card.notes),
         "rows": table,
     }
 
 
 def _read_summary(board: Board, all_trials: bool) -> Summary:
-    objective = Objective(board.header.metric, board.threshold_rule())
+    objective = board.objective()
     snapshot = board.snapshot()
     trials = board.trials(snapshot)
     if (
@@ -134,7 +150,7 @@ def _read_summary(board: Board, all_trials: bool) -> Summary:
         return summary
     listed = {row["model"] for row in summary["rows"]}
     others = [
-        _row(trial, board, sigmoid(board.logits(trial.id)), objective)
+        _row(trial, board, to_risks(board.logits(trial.id)), objective)
         for trial in trials
         if trial.state == "complete" and trial.id not in listed
     ]
@@ -147,7 +163,7 @@ def _read_summary(board: Board, all_trials: bool) -> Summary:
 
 def _row(trial: Trial | None, board: Board, risks: Floats, objective: Objective) -> Row:
     """Describe a trial, or the ensemble if there is none, as far as validation tells."""
-    threshold = objective.threshold(board.rows.labels, risks)
+    decision = objective.decision(board.rows.labels, risks)
     return {
         "model": trial.id if trial else ENSEMBLE,
         "family": trial.family if trial else ENSEMBLE,
@@ -156,16 +172,17 @@ def _row(trial: Trial | None, board: Board, risks: Floats, objective: Objective)
         "tied": None,
         "params": trial.params if trial else {},
         "embeds_training_rows": bool(trial and trial.embeds_training_rows),
-        "threshold": threshold,
-        "validation": point_scores(board.rows.labels, risks, threshold),
+        "threshold": decision if isinstance(decision, float) else None,
+        "validation": point_scores(board.rows.labels, risks, decision),
         "test": None,
         "test_interval": None,
     }
 
 
 def _contender(board: Board, trial: Trial) -> Contender:
-    logits = np.resize(board.logits(trial.id), board.rows.folds.shape)
-    return Contender(trial.id, trial.slot, sigmoid(logits))
+    logits = board.logits(trial.id)
+    logits = np.resize(logits, (len(board.rows.folds), *logits.shape[1:]))
+    return Contender(trial.id, trial.slot, to_risks(logits))
 
 
 def _contenders(board: Board, trials: Sequence[Trial]) -> list[Contender]:
@@ -185,20 +202,3 @@ def _contenders(board: Board, trials: Sequence[Trial]) -> list[Contender]:
         for group in by_slot.values()
         for trial in sorted(group, key=lambda it: (it.state != "complete", it.loss))[:n_each]
     ]
-
-
-def _site_scores(board: Board, within: Floats, left_out: Floats, threshold: float) -> list[Row]:
-    scores = []
-    for site in np.unique(board.rows.sites):
-        rows = board.rows.sites == site
-        labels = board.rows.labels[rows]
-        scores.append(
-            {
-                "site": board.header.site_names[site],
-                "rows": len(labels),
-                "positive_share": float(labels.mean()),
-                "within": point_scores(labels, within[:, rows], threshold),
-                "left_out": point_scores(labels, left_out[:, rows], threshold),
-            }
-        )
-    return scores

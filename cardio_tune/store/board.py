@@ -15,7 +15,8 @@ from numpy.typing import NDArray
 
 from cardio_tune.exceptions import CardioTuneError, InputError, unknown_name
 from cardio_tune.inputs.documents import Document
-from cardio_tune.models.candidate import REFERENCE
+from cardio_tune.models.candidate import REFERENCE_ID
+from cardio_tune.scoring.objective import Objective
 from cardio_tune.store.folder import Folder
 from cardio_tune.store.records import Export, Header, Rows, Run, Trial
 
@@ -46,7 +47,7 @@ class Store:
 
     def names(self) -> list[str]:
         """List the leaderboards that have a model, which is the reference at the least."""
-        first_trial = f"trials/{REFERENCE.id}{_ARRAYS}"
+        first_trial = f"trials/{REFERENCE_ID}{_ARRAYS}"
         return [name for name in self._folder.names() if (self._folder / name).has(first_trial)]
 
     def board(self, name: str) -> "Board":
@@ -110,8 +111,8 @@ class Board:
         with _reading(self._folder, _ROWS) as data:
             return Rows(**safetensors.numpy.load(data))
 
-    def threshold_rule(self) -> str:
-        return self.chosen_threshold_rule() or self.header.card.threshold
+    def objective(self) -> Objective:
+        return Objective.of(self.header.card, self.header.metric, self.chosen_threshold_rule())
 
     def chosen_threshold_rule(self) -> str | None:
         return self._folder.read(_THRESHOLD).decode() if self._folder.has(_THRESHOLD) else None

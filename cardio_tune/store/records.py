@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from cardio_tune.inputs.card import Card
+from cardio_tune.inputs.beat_card import AnyCard
 from cardio_tune.inputs.documents import Document
 from cardio_tune.models.candidate import Kind, Params
 from cardio_tune.scoring.metrics import Floats, Labels
@@ -22,7 +22,7 @@ class Header(Document):
         threshold_rule: The rule, if the metric depends on it; otherwise it may change.
     """
 
-    card: Card
+    card: AnyCard
     fingerprint: str
     seed: int
     test_size: float
@@ -48,6 +48,7 @@ class Rows:
     test_rows: NDArray[np.int64]
     test_labels: Labels
     test_patients: NDArray[np.int32]
+    test_sites: NDArray[np.int32]
 
 
 class Trial(Document):
@@ -89,8 +90,8 @@ class Export:
 
     Attributes:
         files: Its part of a pulled folder.
-        test_risks: (n_test,), computed from `files`.
-        site_risks: (n_development,), each from a fit without the row's site; empty without sites.
+        test_risks: (n_test,) or (n_test, n_classes), computed from `files`.
+        site_risks: (n_development,), each from a fit without the row's hospital; or empty.
     """
 
     files: dict[str, bytes]

@@ -3,13 +3,13 @@
 import numpy as np
 
 from cardio_tune.models.candidate import Params
-from cardio_tune.models.family import Family, fold_by_fold, row_weights
+from cardio_tune.models.family import Context, Family, fold_by_fold, row_weights
 from cardio_tune.models.folds import Fold
 from cardio_tune.models.trees import Grower, TreeSum
 
 
-def _fit(fold: Fold, params: Params, seed: int) -> TreeSum:
-    grower = Grower(seed, max_depth=params["max_depth"])
+def _fit(fold: Fold, params: Params, context: Context) -> TreeSum:
+    grower = Grower(context.seed, max_depth=params["max_depth"])
     y, weights = fold.y.astype(np.float64), row_weights(fold, params)
     trees, votes = [], []
     for _ in range(params["n_estimators"]):

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from sklearn.ensemble import HistGradientBoostingClassifier
 
 from cardio_tune.models.candidate import Params
-from cardio_tune.models.family import Family, fold_by_fold, row_weights
+from cardio_tune.models.family import Context, Family, fold_by_fold, row_weights
 from cardio_tune.models.folds import Fold
 from cardio_tune.models.graph import Graph
 from cardio_tune.models.trees import Nodes, write_tree_sum
@@ -36,7 +36,7 @@ class _BoostingScorer:
         return graph.op("Add", write_tree_sum(graph, x, trees), self.model._baseline_prediction)
 
 
-def _fit(fold: Fold, params: Params, seed: int) -> _BoostingScorer:
+def _fit(fold: Fold, params: Params, context: Context) -> _BoostingScorer:
     weights = row_weights(fold, params)
     model = HistGradientBoostingClassifier(
         max_iter=params["n_estimators"],
@@ -46,7 +46,7 @@ def _fit(fold: Fold, params: Params, seed: int) -> _BoostingScorer:
         l2_regularization=params["l2"],
         max_features=float(params["max_features"]),
         early_stopping=False,
-        random_state=seed,
+        random_state=context.seed,
     )
     return _BoostingScorer(model.fit(fold.x, fold.y, weights if np.ptp(weights) else None))
 

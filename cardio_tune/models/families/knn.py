@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cardio_tune.models.candidate import Params
-from cardio_tune.models.family import Family, fold_by_fold, logit
+from cardio_tune.models.family import Context, Family, fold_by_fold, logit
 from cardio_tune.models.folds import Fold
 from cardio_tune.models.graph import Graph
 from cardio_tune.scoring.metrics import Floats, Labels
@@ -45,13 +45,13 @@ class _NeighbourScorer:
 
     def write(self, graph: Graph, x: str) -> str:
         distances = graph.affine(x, -2 * self.points.T, self._offsets)
-        k = graph.constant([self.k], np.int64)
+        k = graph.integers(self.k)
         nearest = graph.op("TopK", distances, k, largest=0, sorted=0, n_outputs=2)
         shares = graph.op("ReduceMean", graph.op("Gather", self.labels, nearest), axes=[1])
         return graph.logit(shares, self._floor)
 
 
-def _fit(fold: Fold, params: Params, seed: int) -> _NeighbourScorer:
+def _fit(fold: Fold, params: Params, context: Context) -> _NeighbourScorer:
     k = params["n_neighbors"]
     if k < 1:
         raise ValueError(f"n_neighbors must be at least 1, but got {k}.")

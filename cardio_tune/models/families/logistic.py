@@ -1,13 +1,36 @@
 """Ridge logistic regression."""
 
+import warnings
+
+import numpy as np
+
 from cardio_tune.models.candidate import Params
-from cardio_tune.models.family import Family, fold_by_fold, row_weights
+from cardio_tune.models.family import Context, Family, fold_by_fold, row_weights
 from cardio_tune.models.folds import Fold
 from cardio_tune.models.linear import LinearScorer, fit_linear
 
+# The score of a class that the training rows lack.
+_ABSENT = -100.0
 
-def _fit(fold: Fold, params: Params, seed: int) -> LinearScorer:
-    return fit_linear(fold.x, fold.y, row_weights(fold, params), params["C"])
+
+def _fit(fold: Fold, params: Params, context: Context) -> LinearScorer:
+    weights = row_weights(fold, params)
+    if fold.n_outputs == 1:
+        return fit_linear(fold.x, fold.y, weights, params["C"])
+    from sklearn.exceptions import ConvergenceWarning
+    from sklearn.linear_model import LogisticRegression
+
+    coefficients = np.zeros((fold.x.shape[1], fold.n_outputs))
+    intercepts = np.full(fold.n_outputs, _ABSENT)
+    present = np.unique(fold.y)
+    intercepts[present] = 0
+    if len(present) > 1:
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            fitted = LogisticRegression(C=params["C"]).fit(fold.x, fold.y, weights)
+        # With two classes there is one row of coefficients, for the second against the first.
+        classes = present[-len(fitted.coef_) :]
+        coefficients[:, classes], intercepts[classes] = fitted.coef_.T, fitted.intercept_
+    return LinearScorer(coefficients, intercepts)
 
 
 FAMILY = Family(fold_by_fold(_fit))

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cardio_tune.models.candidate import Params
-from cardio_tune.models.family import Family, fold_by_fold
+from cardio_tune.models.family import Context, Family, fold_by_fold
 from cardio_tune.models.folds import Fold
 from cardio_tune.models.graph import Graph
 from cardio_tune.models.linear import LinearScorer
@@ -26,7 +26,7 @@ class _QuadraticScorer:
         return self.head.write(graph, graph.op("Concat", x, graph.op("Mul", x, x), axis=1))
 
 
-def _fit(fold: Fold, params: Params, seed: int) -> _QuadraticScorer:
+def _fit(fold: Fold, params: Params, context: Context) -> _QuadraticScorer:
     x = fold.x.astype(np.float64)
     smoothing = params["var_smoothing"] * (x.var(axis=0).max() or 1.0)
     coefficients, intercept = np.zeros(2 * x.shape[1]), 0.0

@@ -4,12 +4,12 @@ import numpy as np
 from sklearn.linear_model import SGDClassifier
 
 from cardio_tune.models.candidate import Params
-from cardio_tune.models.family import Family, fold_by_fold, row_weights
+from cardio_tune.models.family import Context, Family, fold_by_fold, row_weights
 from cardio_tune.models.folds import Fold
 from cardio_tune.models.linear import LinearScorer
 
 
-def _fit(fold: Fold, params: Params, seed: int) -> LinearScorer:
+def _fit(fold: Fold, params: Params, context: Context) -> LinearScorer:
     fitted = SGDClassifier(
         loss="perceptron",
         learning_rate="constant",
@@ -18,7 +18,7 @@ def _fit(fold: Fold, params: Params, seed: int) -> LinearScorer:
         average=params["average"],
         max_iter=params["epochs"],
         tol=None,
-        random_state=seed,
+        random_state=context.seed,
     ).fit(fold.x, fold.y, sample_weight=row_weights(fold, params))
     coefficients = fitted.coef_[0].astype(np.float64)
     # The margin's scale is arbitrary, and one calibration must serve every fold.

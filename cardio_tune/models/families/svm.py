@@ -8,7 +8,7 @@ from scipy.spatial.distance import cdist
 from sklearn.svm import SVC
 
 from cardio_tune.models.candidate import Params
-from cardio_tune.models.family import Family, Scorer, fold_by_fold, row_weights
+from cardio_tune.models.family import Context, Family, Scorer, fold_by_fold, row_weights
 from cardio_tune.models.folds import Fold
 from cardio_tune.models.graph import Graph
 from cardio_tune.models.linear import LinearScorer, fit_linear, squared_hinge_loss
@@ -37,7 +37,7 @@ def _kernel(x: NDArray[np.floating], points: NDArray[np.floating], gamma: float)
     return np.exp(-gamma * cdist(x, points, "sqeuclidean"))
 
 
-def _fit(fold: Fold, params: Params, seed: int) -> Scorer:
+def _fit(fold: Fold, params: Params, context: Context) -> Scorer:
     weights = row_weights(fold, params)
     if params["kernel"] == "linear":
         return fit_linear(fold.x, fold.y, weights, params["C"], squared_hinge_loss)

@@ -3,14 +3,14 @@
 import numpy as np
 
 from cardio_tune.models.candidate import Params
-from cardio_tune.models.family import Family, fold_by_fold, row_weights
+from cardio_tune.models.family import Context, Family, fold_by_fold, row_weights
 from cardio_tune.models.folds import Fold
 from cardio_tune.models.trees import MAX_NODES, Grower, TreeSum
 
 
-def _fit(fold: Fold, params: Params, seed: int) -> TreeSum:
+def _fit(fold: Fold, params: Params, context: Context) -> TreeSum:
     grower = Grower(
-        seed,
+        context.seed,
         max_depth=params["max_depth"],
         min_samples_leaf=params["min_samples_leaf"],
         max_leaf_nodes=MAX_NODES // 2 if len(fold.y) > MAX_NODES // 2 else None,

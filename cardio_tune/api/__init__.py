@@ -1,0 +1,22 @@
+"""The verbs. The command line only wraps them.
+
+Each imports what it needs when it is called, so that predicting never loads a training library
+and reading a leaderboard does not load pandas.
+"""
+
+from cardio_tune.api._leaderboards import leaderboard, pull, pull_all
+from cardio_tune.api._models import evaluate, load, predict
+from cardio_tune.api._search import run
+from cardio_tune.api._session import one_command, session
+
+__all__ = [
+    "evaluate",
+    "leaderboard",
+    "load",
+    "one_command",
+    "predict",
+    "pull",
+    "pull_all",
+    "run",
+    "session",
+]
