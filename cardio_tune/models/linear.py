@@ -37,13 +37,13 @@ def logistic_loss(scores: Floats, targets: Floats) -> tuple[Floats, Floats, Floa
     small = np.exp(-np.abs(scores))
     risks = np.where(scores > 0, 1, small) / (1 + small)
     losses = np.log1p(small) + np.maximum(scores, 0) - targets * scores
-    return losses, risks - targets, np.multiply(risks, 1 - risks)
+    return losses, risks - targets, risks * (1 - risks)
 
 
 def squared_hinge_loss(scores: Floats, targets: Floats) -> tuple[Floats, Floats, Floats]:
     signs = 2 * targets - 1
     shortfall = np.maximum(1 - signs * scores, 0)
-    return shortfall**2, -2 * signs * shortfall, 2.0 * (shortfall > 0)
+    return shortfall**2, -2 * signs * shortfall, np.where(shortfall > 0, 2.0, 0.0)
 
 
 def fit_linear(
@@ -59,7 +59,9 @@ def fit_linear(
     # Centring changes only the intercept, and keeps the Hessian well conditioned.
     center = np.full(len(x), 1 / len(x)) @ x
     is_wide = x.shape[1] >= _MAX_NEWTON_WIDTH
-    design = np.ones((x.shape[1] + 1, len(x)), np.float32 if is_wide else np.float64)
+    design: NDArray[np.floating] = np.ones(
+        (x.shape[1] + 1, len(x)), np.float32 if is_wide else np.float64
+    )
     np.subtract(x.T, center[:, None], out=design[:-1])
     y = targets.astype(np.float64)
     penalty = np.append(np.full(x.shape[1], 1 / c), 1e-9)
@@ -88,7 +90,7 @@ def fit_linear(
 def _newton(
     objective: Callable[[Floats], tuple[float, Floats, Floats]],
     beta: Floats,
-    design: Floats,
+    design: NDArray[np.floating],
     penalty: Floats,
 ) -> Floats:
     value, gradient, curvatures = objective(beta)
