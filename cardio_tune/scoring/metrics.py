@@ -23,7 +23,7 @@ LOWER_IS_BETTER = ("log_loss", "brier")
 
 @dataclass(frozen=True)
 class Likeliest:
-    """Predict the likeliest class. Macro F1 averages over the first `n_scored` classes."""
+    """Predict the likeliest class. Macro F1 is over those of the first `n_scored` that occur."""
 
     n_scored: int
 
@@ -97,7 +97,7 @@ def class_f1(counts: Floats) -> Floats:
 
 def _class_scores(counts: Floats, n_scored: int) -> dict[str, Floats]:
     f1, support = class_f1(counts), counts.sum(axis=-1)
-    scored = f1[..., :n_scored]
+    scored = np.where(support > 0, f1, np.nan)[..., :n_scored]
     scores = {
         "macro_f1": np.nansum(scored, axis=-1) / np.isfinite(scored).sum(axis=-1),
         "weighted_f1": np.nansum(f1 * support, axis=-1) / support.sum(axis=-1),

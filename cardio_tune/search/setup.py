@@ -29,9 +29,13 @@ def open_board(
         threshold_rule=objective.threshold_rule if objective.ranks_by_decisions else None,
         site_names=dataset.site_names,
     )
+    units = dataset.patients
+    if isinstance(dataset.card, BeatCard) and dataset.card.split == "beat":
+        # Choices are then about new beats of the same patients, so beats are what is resampled.
+        units = np.arange(len(units), dtype=np.int32)
     rows = Rows(
         labels=dataset.labels[split.development],
-        patients=dataset.patients[split.development],
+        patients=units[split.development],
         sites=dataset.sites[split.development],
         folds=split.folds,
         test_rows=split.test,
