@@ -5,6 +5,7 @@ import pytest
 from hypothesis import settings
 
 import cardio_tune
+from tests.ecg import simulate_ecg, write_record
 
 settings.register_profile("quick", max_examples=40, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
@@ -46,3 +47,24 @@ def searched(tmp_path_factory):
 @pytest.fixture(scope="session")
 def pulled(searched, tmp_path_factory):
     return cardio_tune.pull("cleveland", tmp_path_factory.mktemp("pulled"), store=searched)
+
+
+@pytest.fixture(scope="session")
+def records(tmp_path_factory):
+    """A folder of eight simulated, annotated WFDB records. Do not change it."""
+    folder = tmp_path_factory.mktemp("holter") / "ward"
+    for seed in range(8):
+        write_record(folder / f"p{seed}", *simulate_ecg(seed))
+    return folder
+
+
+@pytest.fixture(scope="session")
+def beat_store(records, tmp_path_factory):
+    store = tmp_path_factory.mktemp("beat-store")
+    cardio_tune.run(records, trials=21, store=store, progress=False)
+    return store
+
+
+@pytest.fixture(scope="session")
+def beat_model(beat_store, tmp_path_factory):
+    return cardio_tune.pull("ward", tmp_path_factory.mktemp("beat-model"), store=beat_store)

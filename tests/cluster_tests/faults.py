@@ -1,4 +1,4 @@
-"""An evaluator whose tree candidates go wrong inside the workers."""
+"""Stand-ins that go wrong inside the workers."""
 
 import os
 import signal
@@ -9,9 +9,11 @@ from cardio_tune.search.evaluation import Evaluator
 
 @dataclass(frozen=True)
 class FaultyEvaluator(Evaluator):
+    """Its tree candidates fail."""
+
     fault: str = ""
 
-    def _fit(self, candidate, parts):
+    def _fit(self, candidate, *rest):
         if candidate.family == "tree":
             if self.fault == "raise":
                 raise MemoryError("no room")
@@ -22,4 +24,4 @@ class FaultyEvaluator(Evaluator):
             if self.fault == "spin":
                 # One call into C that never lets go of the interpreter lock.
                 sum(range(10**15))
-        return super()._fit(candidate, parts)
+        return super()._fit(candidate, *rest)

@@ -4,8 +4,8 @@ import pytest
 
 from cardio_tune import InputError
 from cardio_tune._resources import DATA
-from cardio_tune.datasets.dataset import load_dataset
 from cardio_tune.datasets.inference import Roles
+from cardio_tune.datasets.loading import load_dataset
 
 
 def describe(dataset):

@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 
 from cardio_tune import InputError
-from cardio_tune.datasets.dataset import load_dataset
 from cardio_tune.datasets.inference import Roles
+from cardio_tune.datasets.loading import load_dataset
 from tests.helpers import cleveland_frame, clinic_frame
 
 

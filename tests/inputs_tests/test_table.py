@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cardio_tune import InputError
-from cardio_tune.datasets.dataset import load_dataset
+from cardio_tune.datasets.loading import load_dataset
 from cardio_tune.inputs.encoding import encode
 from cardio_tune.inputs.table import read_table
 from tests.helpers import cleveland_frame

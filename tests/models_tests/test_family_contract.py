@@ -1,47 +1,65 @@
+import itertools
+
 import numpy as np
 import pytest
 
 import cardio_tune
 from cardio_tune.bundle.folder import GRAPH, PREPROCESSING
 from cardio_tune.bundle.member import Member
-from cardio_tune.datasets.dataset import load_dataset
 from cardio_tune.datasets.inference import Roles
+from cardio_tune.datasets.loading import load_dataset
 from cardio_tune.models.calibration import Calibration
 from cardio_tune.models.export import export
-from cardio_tune.models.family import load_family
-from cardio_tune.models.folds import FoldCache, Part
-from cardio_tune.scoring.metrics import point_scores, sigmoid
+from cardio_tune.models.family import Context, load_family
+from cardio_tune.models.folds import Part
+from cardio_tune.scoring.metrics import Likeliest, point_scores, to_risks
 from cardio_tune.search.space import load_spaces
 from cardio_tune.search.study import FamilyStudy
-from tests.helpers import FAMILIES, cleveland_frame, clinic_frame, evaluator_of
+from tests.helpers import (
+    BEAT_FAMILIES,
+    FAMILIES,
+    cleveland_frame,
+    clinic_frame,
+    evaluator_of,
+    fold_of,
+)
 
 
-@pytest.fixture(scope="module", params=["small", "large"])
-def development(request):
-    if request.param == "small":
-        return evaluator_of(load_dataset("cleveland")).data
-    return evaluator_of(load_dataset(clinic_frame(6500), Roles("outcome"))).data
+@pytest.fixture(scope="module")
+def developments(records):
+    sources = {
+        "small": load_dataset("cleveland"),
+        "large": load_dataset(clinic_frame(6500), Roles("outcome")),
+        "beats": load_dataset(records),
+    }
+    return {kind: evaluator_of(dataset).data for kind, dataset in sources.items()}
 
 
-@pytest.mark.parametrize("family", FAMILIES)
-def test_an_export_predicts_what_the_fitted_learner_does(family, development):
-    (space,) = load_spaces(len(development.labels), [family])
+@pytest.mark.parametrize(
+    ("kind", "family"),
+    [
+        *itertools.product(["small", "large"], FAMILIES),
+        *itertools.product(["beats"], BEAT_FAMILIES),
+    ],
+)
+def test_an_export_predicts_what_the_fitted_learner_does(developments, kind, family):
+    data = developments[kind]
+    (space,) = load_spaces(data.card, len(data.labels), [family])
     study = FamilyStudy(space, [], seed=0)
     study.propose(len(space.portfolio))
-    study.propose(6 if len(development.labels) < 1000 else 1)
-    part, calibration = Part(0, 0), Calibration(0.8, 0.1)
-    rows = part.held_out(development)
+    study.propose(1 if kind == "large" else 5)
+    calibration, rows = Calibration(0.8, 0.1), Part(0, 0).held_out(data)
     for position, job in enumerate(study.queue):
         candidate = job.candidate
-        fold = FoldCache(development).get(part, candidate.recipe, candidate.common.max_rows)
-        (scorer,) = load_family(family).fit([fold], candidate.params, 0)
+        fold = fold_of(data, candidate.params)
+        (scorer,) = load_family(family).fit([fold], candidate.params, Context(0))
         files = export(fold, scorer, calibration)
-        member = Member(files[GRAPH], files[PREPROCESSING])
-        risks = member.risks(development.values[rows])
-        expected = sigmoid(calibration.logits(scorer.score(fold.held_out)))
+        risks = Member(data.card, files[GRAPH], files[PREPROCESSING]).risks(data.values[rows])[None]
+        expected = to_risks(calibration.logits(scorer.score(fold.held_out)[None]))
         np.testing.assert_allclose(risks, expected, atol=1e-5, err_msg=str(candidate))
         if position == 0:
-            assert point_scores(development.labels[rows], risks[None], 0.5)["roc_auc"] > 0.75
+            decision, metric = (Likeliest(3), "macro_f1") if kind == "beats" else (0.5, "roc_auc")
+            assert point_scores(data.labels[rows], risks, decision)[metric] > 0.75
 
 
 @pytest.mark.parametrize("model", [*FAMILIES, "reference", "ensemble"])

@@ -10,23 +10,21 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import LinearSVC
 
-from cardio_tune.datasets.dataset import load_dataset
+from cardio_tune.datasets.loading import load_dataset
 from cardio_tune.models import trees
 from cardio_tune.models.calibration import Calibration
 from cardio_tune.models.candidate import Recipe
-from cardio_tune.models.family import load_family
-from cardio_tune.models.folds import FoldCache, Part
+from cardio_tune.models.family import Context, load_family
 from cardio_tune.models.linear import fit_linear
 from cardio_tune.scoring.metrics import sigmoid
-from tests.helpers import evaluator_of
+from tests.helpers import evaluator_of, fold_of
 
-CACHE = FoldCache(evaluator_of(load_dataset("cleveland")).data)
-FOLD = CACHE.get(Part(0, 0), Recipe(scale="standard"), None)
+FOLD = fold_of(evaluator_of(load_dataset("cleveland")).data, Recipe(scale="standard"))
 FOREST = {"n_estimators": 400, "max_features": 0.3, "min_samples_leaf": 1, "max_samples": 1}
 
 
 def scores(family, **params):
-    return load_family(family).fit([FOLD], params, 0)[0].score(FOLD.held_out)
+    return load_family(family).fit([FOLD], params, Context(0))[0].score(FOLD.held_out)
 
 
 def fitted(estimator):
@@ -80,7 +78,7 @@ def test_random_forest():
 
 def test_a_forest_stays_within_the_limit_on_nodes(monkeypatch):
     monkeypatch.setattr(trees, "MAX_NODES", 4000)
-    (forest,) = load_family("random_forest").fit([FOLD], FOREST, 0)
+    (forest,) = load_family("random_forest").fit([FOLD], FOREST, Context(0))
     assert 3000 < sum(tree.node_count for tree in forest.trees) <= 4000
 
 
@@ -88,7 +86,7 @@ def test_a_network_trains_the_same_in_a_stack_as_alone():
     params = {"depth": 2, "width": 16, "activation": "relu", "dropout": 0.2, "epochs": 10}
     params |= {"batch_size": 64, "learning_rate": 0.01, "weight_decay": 0.1}
     flipped = dataclasses.replace(FOLD, y=1 - FOLD.y)
-    other, stacked = load_family("mlp").fit([flipped, FOLD], params, 0)
+    other, stacked = load_family("mlp").fit([flipped, FOLD], params, Context(0))
     np.testing.assert_allclose(stacked.score(FOLD.held_out), scores("mlp", **params), atol=1e-3)
     assert np.corrcoef(other.score(FOLD.held_out), stacked.score(FOLD.held_out))[0, 1] < -0.9
 

@@ -7,12 +7,12 @@ from hypothesis import strategies as st
 from sklearn.feature_selection import chi2, f_classif
 from sklearn.preprocessing import minmax_scale
 
-from cardio_tune.datasets.dataset import load_dataset
+from cardio_tune.datasets.loading import load_dataset
 from cardio_tune.inputs.preprocessing import Preprocessing
 from cardio_tune.models.candidate import Recipe
-from cardio_tune.models.folds import FoldCache, Part
+from cardio_tune.models.folds import Part
 from cardio_tune.models.preprocessing import TrainingRows
-from tests.helpers import evaluator_of
+from tests.helpers import evaluator_of, fold_of
 
 DATA = evaluator_of(load_dataset("cleveland")).data
 PART = Part(0, 0)
@@ -40,13 +40,13 @@ def test_nothing_is_learned_from_held_out_rows(recipe):
         values=np.where(held_out[:, None], np.float32(0), DATA.values),
         labels=np.where(held_out, 1 - DATA.labels, DATA.labels),
     )
-    first, second = (FoldCache(data).get(PART, recipe, None) for data in (DATA, changed))
+    first, second = (fold_of(data, recipe) for data in (DATA, changed))
     assert first.preprocessing.to_bytes() == second.preprocessing.to_bytes()
 
 
 @given(recipe=RECIPES)
 def test_saved_preprocessing_gives_the_learners_own_matrix(recipe):
-    fold = FoldCache(DATA).get(PART, recipe, None)
+    fold = fold_of(DATA, recipe)
     restored = Preprocessing.from_bytes(fold.preprocessing.to_bytes())
     np.testing.assert_allclose(restored.apply(DATA.values[~PART.held_out(DATA)]), fold.x, atol=1e-6)
 
@@ -62,14 +62,14 @@ def test_constant_empty_and_extreme_columns_stay_finite(recipe):
 
 @pytest.mark.parametrize(("reduce", "statistic"), [("f_test", f_classif), ("chi2", chi2)])
 def test_selection_keeps_what_scikit_learn_ranks_highest(reduce, statistic):
-    full = FoldCache(DATA).get(PART, Recipe(), None)
+    full = fold_of(DATA, Recipe())
     best = np.argsort(-statistic(minmax_scale(full.x), full.y)[0])[:7]
-    fold = FoldCache(DATA).get(PART, Recipe(reduce=reduce, keep=0.5), None)
+    fold = fold_of(DATA, Recipe(reduce=reduce, keep=0.5))
     np.testing.assert_array_equal(fold.x, full.x[:, np.sort(best)])
 
 
 def test_pca_gives_uncorrelated_components_in_order_of_variance():
-    x = FoldCache(DATA).get(PART, Recipe(scale="standard", reduce="pca", keep=0.5), None).x
+    x = fold_of(DATA, Recipe(scale="standard", reduce="pca", keep=0.5)).x
     np.testing.assert_allclose(np.corrcoef(x.T), np.eye(7), atol=1e-5)
     assert (np.diff(x.var(axis=0)) < 0).all()
 
@@ -97,5 +97,5 @@ def test_splines_bend_inside_the_data_and_are_straight_beyond_it():
 def test_missingness_is_not_a_feature_where_it_would_name_the_hospital():
     hospitals = evaluator_of(load_dataset("uci-hospitals")).data
     recipe = Recipe(missing_flags=True)
-    assert FoldCache(hospitals).get(PART, recipe, None).x.shape[1] == 13
-    assert FoldCache(DATA).get(PART, recipe, None).x.shape[1] > 13
+    assert fold_of(hospitals, recipe).x.shape[1] == 13
+    assert fold_of(DATA, recipe).x.shape[1] > 13

@@ -5,8 +5,9 @@ from hypothesis import strategies as st
 from sklearn import metrics
 
 from cardio_tune import InputError
+from cardio_tune.scoring.breakdowns import by_class
 from cardio_tune.scoring.intervals import bootstrap_weights, interval_weights, score_intervals
-from cardio_tune.scoring.metrics import point_scores, score
+from cardio_tune.scoring.metrics import Likeliest, point_scores, score
 from cardio_tune.scoring.objective import Objective
 
 
@@ -52,7 +53,7 @@ def test_a_metric_that_one_class_cannot_have_is_absent():
 
 def test_the_f2_threshold_is_the_best_of_all_thresholds():
     y, risks = simulate(3, 500)
-    threshold = Objective("log_loss", "f2").threshold(y, risks[None])
+    threshold = Objective("log_loss", "f2").decision(y, risks[None])
     best = max(metrics.fbeta_score(y, risks >= it, beta=2) for it in np.unique(risks))
     assert metrics.fbeta_score(y, risks >= threshold, beta=2) == pytest.approx(best)
 
@@ -61,7 +62,7 @@ def test_the_cost_threshold_has_the_least_cost():
     random = np.random.RandomState(0)
     risks = random.rand(100_000)
     y = (random.rand(len(risks)) < risks).astype(np.int8)
-    threshold = Objective("log_loss", "cost:4").threshold(y, risks[None])
+    threshold = Objective("log_loss", "cost:4").decision(y, risks[None])
     costs = [
         4 * (y[risks < it] == 1).sum() + (y[risks >= it] == 0).sum()
         for it in (threshold, threshold - 0.05, threshold + 0.05)
@@ -91,3 +92,24 @@ def test_a_patients_rows_are_drawn_together():
     weights = bootstrap_weights(np.array([7, 3, 7, 9], np.int32), most=50, fewest=50)
     np.testing.assert_array_equal(weights[0], weights[2])
     assert (weights[0] != weights[1]).any()
+
+
+@given(seed=st.integers(0, 1000))
+def test_class_metrics_equal_scikit_learns(seed):
+    random = np.random.RandomState(seed)
+    risks = random.dirichlet(np.ones(4), 200)
+    y, guess = random.randint(4, size=200).astype(np.int8), risks.argmax(axis=1)
+    expected = {
+        # A beat of the fourth class that is given one of the first three costs it precision.
+        "macro_f1": metrics.f1_score(y, guess, labels=[0, 1, 2], average="macro"),
+        "weighted_f1": metrics.f1_score(y, guess, average="weighted"),
+        "accuracy": metrics.accuracy_score(y, guess),
+        "log_loss": metrics.log_loss(y, risks),
+    }
+    assert point_scores(y, risks[None], Likeliest(3)) == pytest.approx(expected)
+    report = by_class(y, risks[None], np.ones((200, 1)), "NSVF")
+    assert report["confusion"] == metrics.confusion_matrix(y, guess).tolist()
+    found = [
+        [it[key] for it in report["classes"].values()] for key in ("precision", "recall", "f1")
+    ]
+    np.testing.assert_allclose(found, metrics.precision_recall_fscore_support(y, guess)[:3])

@@ -4,9 +4,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cardio_tune import InputError
-from cardio_tune.datasets.dataset import load_dataset
+from cardio_tune.datasets.inference import Roles
+from cardio_tune.datasets.loading import load_dataset
 from cardio_tune.scoring.splits import make_split
-from tests.helpers import split_of
+from tests.helpers import clinic_frame, split_of
 
 
 @given(
@@ -45,6 +46,6 @@ def test_the_seed_fixes_the_split():
 
 
 def test_too_few_events_are_refused():
-    labels = (np.arange(100) < 4).astype(np.int8)
+    frame = clinic_frame(100).assign(outcome=np.arange(100) % 25 == 0)
     with pytest.raises(InputError, match=r"Only 4 patient.*positive outcome"):
-        make_split(labels, np.arange(100, dtype=np.int32), np.zeros(100, np.int32), 0, 0)
+        split_of(load_dataset(frame, Roles("outcome")), test_size=0)

@@ -14,7 +14,7 @@ def simulate(seed, n_rows=300):
     logits = 1.5 * random.randn(n_rows)
     labels = (random.logistic(size=n_rows) < logits).astype(np.int8)
     patients, nothing = np.arange(n_rows, dtype=np.int32), np.zeros(0)
-    return random, logits, Rows(labels, patients, *[nothing] * 5)
+    return random, logits, Rows(labels, patients, *[nothing] * 6)
 
 
 def contender(slot, logits):

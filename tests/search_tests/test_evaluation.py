@@ -6,14 +6,15 @@ from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from cardio_tune.datasets.dataset import load_dataset
 from cardio_tune.datasets.inference import Roles
-from cardio_tune.models.candidate import REFERENCE, Candidate
+from cardio_tune.datasets.loading import load_dataset
+from cardio_tune.models.candidate import Candidate, reference
 from cardio_tune.scoring.metrics import sigmoid
 from cardio_tune.search.evaluation import Job
 from tests.helpers import clinic_frame, evaluator_of
 
 STATLOG = evaluator_of(load_dataset("statlog"))
+REFERENCE = reference(STATLOG.data.card)
 
 
 def test_the_validation_loss_equals_a_scikit_learn_pipelines_on_the_same_folds():

@@ -7,12 +7,15 @@ from cardio_tune.search.planners import CountedPlanner, TimedPlanner
 from cardio_tune.search.space import load_spaces
 from cardio_tune.search.study import FamilyStudy
 from cardio_tune.store.records import Trial
+from tests.helpers import card
 
 FAMILIES = ["logistic", "xgboost", "mlp", "svm", "tree", "knn"]
 
 
 def studies():
-    return [FamilyStudy(space, [], seed=0) for space in load_spaces(300, FAMILIES)]
+    return [
+        FamilyStudy(space, [], seed=0) for space in load_spaces(card("cleveland"), 300, FAMILIES)
+    ]
 
 
 def finish(job, loss, seconds):
@@ -60,3 +63,13 @@ def test_counted_candidates_do_not_depend_on_the_order_in_which_results_arrive()
     assert len(set(first)) == 80
     assert first != second
     assert sorted(first) == sorted(second)
+
+
+def test_on_beats_a_candidate_must_beat_the_median_at_each_check():
+    (space,) = load_spaces(card("mitbih"), 50_000, ["cnn"])
+    study = FamilyStudy(space, [], seed=0)
+    for losses in [(0.1, 0.4, 0.3), (0.5,), (0.3, 0.2)]:
+        study.propose(1)
+        study.tell(finish(study.queue.pop(), 0, 1).model_copy(update={"losses": losses}))
+    study.propose(1)
+    np.testing.assert_allclose(study.queue[0].rival_losses, [0.3, 0.3, 0.3])

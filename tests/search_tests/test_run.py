@@ -8,8 +8,8 @@ from sklearn.metrics import roc_auc_score
 
 import cardio_tune
 from cardio_tune import InputError, api
-from cardio_tune.datasets import dataset as dataset_module
-from cardio_tune.datasets.dataset import load_dataset
+from cardio_tune.datasets import loading
+from cardio_tune.datasets.loading import load_dataset
 from cardio_tune.scoring import splits
 from tests.helpers import FAMILIES, champion, clinic_frame, split_of, stored_trials
 
@@ -51,8 +51,8 @@ def test_changing_the_test_labels_changes_no_choice(searched, tmp_path, monkeypa
     labels = dataset.labels.copy()
     labels[split.test] = 1 - labels[split.test]
     flipped = dataclasses.replace(dataset, labels=labels)
-    monkeypatch.setattr(dataset_module, "load_dataset", lambda *_: flipped)
-    monkeypatch.setattr(splits, "make_split", lambda *_: split)
+    monkeypatch.setattr(loading, "load_dataset", lambda *_, **__: flipped)
+    monkeypatch.setattr(splits, "split_dataset", lambda *_: split)
     changed = run(tmp_path, trials=49)
     original = cardio_tune.leaderboard("cleveland", store=searched)
     assert champion(changed)["test"]["roc_auc"] < 0.2

@@ -3,12 +3,12 @@ import pytest
 from cardio_tune import InputError
 from cardio_tune.search.space import load_spaces
 from cardio_tune.search.study import FamilyStudy
-from tests.helpers import FAMILIES
+from tests.helpers import BEAT_FAMILIES, FAMILIES, card
 
 
 def override(tmp_path, text, family="xgboost"):
     (tmp_path / "space.yaml").write_text(text)
-    return load_spaces(300, [family], tmp_path / "space.yaml")[0]
+    return load_spaces(card("cleveland"), 300, [family], tmp_path / "space.yaml")[0]
 
 
 def proposals(space, n_jobs):
@@ -18,10 +18,18 @@ def proposals(space, n_jobs):
     return [job.candidate.params for job in study.queue]
 
 
-@pytest.mark.parametrize("n_rows", [300, 56_000])
-def test_every_shipped_portfolio_entry_lies_in_its_space(n_rows):
-    spaces = load_spaces(n_rows)
-    assert sorted(space.family for space in spaces) == FAMILIES
+@pytest.mark.parametrize(
+    ("name", "n_rows", "families"),
+    [
+        ("cleveland", 300, FAMILIES),
+        ("cardio", 56_000, FAMILIES),
+        ("mitbih", 50_000, BEAT_FAMILIES),
+        ("mitbih-beats", 80_000, BEAT_FAMILIES),
+    ],
+)
+def test_every_shipped_portfolio_entry_lies_in_its_space(name, n_rows, families):
+    spaces = load_spaces(card(name), n_rows)
+    assert sorted(space.family for space in spaces) == families
     for space in spaces:
         assert space.portfolio
         for entry in space.portfolio:
