@@ -7,6 +7,9 @@ from hypothesis import settings
 import cardio_tune
 from tests.ecg import simulate_ecg, write_record
 
+# Threads only contend with Ray's workers on fits this small.
+os.environ["OMP_NUM_THREADS"] = "1"
+
 settings.register_profile("quick", max_examples=40, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
 

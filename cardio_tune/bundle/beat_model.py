@@ -33,7 +33,7 @@ class BeatModel(Ensemble[BeatCard]):
 
         Returns:
             `record`, `sample` at the record's own rate, `prediction`, `p_<class>` and `problem`.
-            Where the signal is flat or missing there is no prediction, and `problem` says so.
+            Where the signal is flat, missing or noise there is no prediction, and `problem` says so.
         """
         if isinstance(records, str | os.PathLike):
             records = find_records(records)
@@ -53,28 +53,33 @@ class BeatModel(Ensemble[BeatCard]):
 
     def _label(self, record: Record, leads: Sequence[str]) -> pd.DataFrame:
         recording = record.read(leads)
-        if recording.annotations is None:
-            samples, source = detected_beats(recording), "were detected in"
-        else:
-            samples, source = (
-                annotated_beats(recording.annotations, self.card).samples,
-                "are annotated in",
-            )
-        if len(samples) < MIN_BEATS:
+        marks = recording.annotations
+        samples = (
+            detected_beats(recording)
+            if marks is None
+            else annotated_beats(marks, self.card).samples
+        )
+        usable = np.ones(len(samples), bool)
+        if len(samples) >= MIN_BEATS:
+            beats = cut_beats(recording.signal, recording.rate, samples)
+            # A detector finds peaks in anything, while an annotation vouches for its beat.
+            usable = ~beats.is_unusable & ~(beats.is_noise & (marks is None))
+        if usable.sum() < MIN_BEATS:
             raise InputError(
-                f"{len(samples)} beats {source} {record.path}, and labelling needs {MIN_BEATS}. "
-                "Check that the lead holds an ECG."
+                f"{record.path} has {usable.sum()} usable beats, and labelling needs {MIN_BEATS}. "
+                f"Check that lead {leads[0]} holds an ECG."
             )
-        beats = cut_beats(recording.signal, recording.rate, samples)
-        usable = ~beats.is_unusable
         risks = self.risks(beats.values)[usable]
         names = self.card.class_names
         labelled = pd.DataFrame(risks, columns=[f"p_{name}" for name in names])
         labelled.insert(0, "prediction", np.array(names)[risks.argmax(axis=1)])
         labelled.insert(0, "sample", samples[usable])
         labelled["problem"] = ""
-        problems = dict.fromkeys(samples[~usable].tolist(), "the signal is flat or missing here")
-        if recording.annotations is None:
+        problems = dict.fromkeys(samples[~usable].tolist(), "the signal is noise here")
+        problems |= dict.fromkeys(
+            samples[beats.is_unusable].tolist(), "the signal is flat or missing here"
+        )
+        if marks is None:
             problems |= _gaps(recording)
         if problems:
             marked = pd.DataFrame({"sample": list(problems), "problem": list(problems.values())})

@@ -16,7 +16,8 @@ from cardio_tune.datasets.files import cache_folder
 from cardio_tune.datasets.rhythms import simulate_beats
 from cardio_tune.exceptions import InputError
 from cardio_tune.inputs.beat_card import BeatCard
-from cardio_tune.inputs.beats import PEAK, RATE, cut_beats, width
+from cardio_tune.inputs.beat_features import PEAK
+from cardio_tune.inputs.beats import RATE, cut_beats, width
 from cardio_tune.inputs.peaks import annotated_beats
 from cardio_tune.inputs.records import Record
 

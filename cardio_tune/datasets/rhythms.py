@@ -11,7 +11,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from cardio_tune.inputs.beats import Signal, cut_beats
+from cardio_tune.inputs.beat_features import Signal
+from cardio_tune.inputs.beats import cut_beats
 
 _NORMAL, _SUPRAVENTRICULAR = 0, 1
 _N_BEATS = 300

@@ -7,7 +7,7 @@ import numpy as np
 import safetensors.numpy
 from numpy.typing import NDArray
 
-from cardio_tune.inputs.beats import WINDOW
+from cardio_tune.inputs.beat_features import WINDOW
 
 _ROWS_PER_BLOCK = 4096
 _MAX_CONTEXT = 5

@@ -10,24 +10,18 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-RATE = 360
-WINDOW = 360
-PEAK = 180
-N_RHYTHM = 22
-N_SHAPE = 24
+from cardio_tune.inputs import beat_features
+from cardio_tune.inputs.beat_features import N_RHYTHM, N_SHAPE, PEAK, WINDOW, Features, Signal
 
-Signal = NDArray[np.float32]
+RATE = 360
 
 _HIGH_PASS_HZ = 0.6
 # The typical beat and the gain are taken afresh over this many beats, as posture changes them.
 _BLOCK = 400
 _MAX_SHIFT = 10
 _FLAT_SECONDS = 0.5
-# Samples about the peak: the P wave, the QRS complex, the same with its edges, and the T wave.
-_P, _QRS, _WIDE, _T = (
-    slice(PEAK + start, PEAK + stop)
-    for start, stop in ((-90, -24), (-21, 27), (-42, 60), (42, 132))
-)
+_MIN_PROMINENCE = 1.15
+_QRS = beat_features.WAVES["qrs"]
 
 
 @dataclass(frozen=True)
@@ -37,10 +31,12 @@ class Beats:
     Attributes:
         values: (n_beats, width(n_leads)).
         is_unusable: (n_beats,), whether the signal about the peak is missing or flat.
+        is_noise: (n_beats,), whether no complex stands out and repeats there.
     """
 
     values: NDArray[np.float16]
     is_unusable: NDArray[np.bool_]
+    is_noise: NDArray[np.bool_]
 
 
 def width(n_leads: int) -> int:
@@ -58,11 +54,12 @@ def cut_beats(signal: Signal, rate: float, samples: NDArray[np.int64]) -> Beats:
     reach = [np.clip(samples + round(s * rate), 0, len(signal)) for s in (-0.25, 0.25)]
     is_unusable = dead_before[reach[1]] > dead_before[reach[0]]
 
-    rhythm = _rhythm_features(samples / rate)
+    timing = beat_features.timing_features(samples / rate)
     # Early beats are left out of the typical one, so that it is normal even in bigeminy.
-    is_on_time = rhythm[:, 0] >= -0.02
+    is_on_time = timing["before_near"] >= -0.02
     values = np.zeros((len(samples), width(n_leads)), np.float16)
-    shapes = []
+    shapes, peers = [], []
+    is_hum = np.zeros(len(samples), bool)
     for block in np.array_split(np.arange(len(samples)), max(1, round(len(samples) / _BLOCK))):
         usable = ~is_unusable[block]
         is_model = next(it for it in (usable & is_on_time[block], usable, ~usable) if it.any())
@@ -73,10 +70,16 @@ def cut_beats(signal: Signal, rate: float, samples: NDArray[np.int64]) -> Beats:
         beats, typical = (beats * gain).clip(-20, 20), typical * gain
         values[block, : n_leads * WINDOW] = beats.reshape(len(block), -1)
         values[block, n_leads * WINDOW : 2 * n_leads * WINDOW] = typical.ravel()
-        shapes.append(_shape_features(beats[:, 0], typical[0], is_model))
-    context = np.hstack([rhythm, _with_neighbours(np.concatenate(shapes))])
+        shapes.append(beat_features.shape_features(beats[:, 0], typical[0], is_model))
+        is_hum[block] = typical[0, _QRS].std() < _MIN_PROMINENCE * typical[0].std()
+        known = shapes[-1] | {name: it[block] for name, it in timing.items()}
+        peers.append(beat_features.peer_features(beats[:, 0], known))
+    shape = _joined(shapes)
+    rhythm = timing | _joined(peers) | beat_features.sinus_features(timing, shape)
+    features = rhythm | shape | beat_features.neighbour_features(shape)
+    context = np.column_stack(list(features.values()))
     values[:, 2 * n_leads * WINDOW :] = context.clip(-20, 20)
-    return Beats(values, is_unusable)
+    return Beats(values, is_unusable, is_hum | beat_features.never_repeats(features))
 
 
 def dead_samples(signal: Signal, rate: float) -> NDArray[np.bool_]:
@@ -131,78 +134,5 @@ def _upright_gain(typical: Signal) -> Signal:
     return (signs / np.maximum(np.ptp(complexes, axis=1), 1e-12))[:, None].astype(np.float32)
 
 
-def _rhythm_features(times: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Return (n_beats, N_RHYTHM), nearly all logarithms of one interval over another."""
-    intervals = np.log(np.diff(times).clip(0.02, 4)) if len(times) > 1 else np.zeros(1)
-    ends = np.median(intervals[:9]), np.median(intervals[-9:])
-    intervals = np.concatenate([[ends[0]], intervals[: len(times) - 1], [ends[1]]])
-    before, after = intervals[:-1], intervals[1:]
-    near, slow_near = _running(before, 17, 0.5), _running(before, 17, 0.8)
-    far, slow_far = _running(before, 301, 0.5), _running(before, 301, 0.85)
-    # An interval that repeats neither of the last two is irregular; bigeminy is not.
-    jitter = np.minimum(*(np.abs(before - _lagged(before, lag)) for lag in (1, 2)))
-    jitter_near, jitter_far = _running(jitter, 21, 0.5), _running(jitter, 101, 0.5)
-    recent = np.median([_lagged(before, lag) for lag in range(1, 6)], axis=0)
-    features = [
-        *(before - it for it in (near, slow_near, far, slow_far, recent, _lagged(before, 1))),
-        after - near,
-        after - before,
-        after - slow_far,
-        np.logaddexp(before, after) - np.log(2) - near,
-        *(_lagged(before, lag) - near for lag in (1, 2, -2)),
-        near - far,
-        slow_near - near,
-        slow_far - far,
-        before,
-        *(np.log(it + 0.005) for it in (jitter_near, jitter_far)),
-        *(np.arcsinh((before - it) / (jitter_far + 0.01)) for it in (near, recent, slow_near)),
-    ]
-    return np.column_stack(features)
-
-
-def _shape_features(beats: Signal, typical: Signal, is_model: NDArray[np.bool_]) -> Signal:
-    """Compare beats (n_beats, WINDOW) with the typical one, in the first lead."""
-    # Averaging in threes hides what differs between recorders above about 50 Hz.
-    both = np.vstack([beats, typical]).reshape(len(beats) + 1, -1, 3).mean(axis=2)
-    features = []
-    for wave in (_P, _QRS, _WIDE, _T):
-        part = both[:, wave.start // 3 : wave.stop // 3]
-        part = part - part.mean(axis=1, keepdims=True)
-        sizes = np.linalg.norm(part, axis=1) + 1e-3
-        likeness = part[:-1] @ part[-1] / (sizes[:-1] * sizes[-1])
-        distance = np.log(np.linalg.norm(part[:-1] - part[-1], axis=1) / sizes[-1] + 0.01)
-        usual = np.median(distance[is_model])
-        features += [likeness, distance - usual, np.log(sizes[:-1] / sizes[-1])]
-    wide = both[:, _WIDE.start // 3 : _WIDE.stop // 3]
-    slopes = np.abs(np.diff(wide))
-    steepest = np.log(slopes.max(axis=1) + 1e-3)
-    breadth = np.log(wide.std(axis=1) + 1e-3) - np.log(slopes.std(axis=1) + 1e-3)
-    roughness = np.log(np.median(np.abs(np.diff(both, 2)), axis=1) + 1e-3)
-    features += [it[:-1] - it[-1] for it in (steepest, breadth)]
-    features += [breadth[:-1], roughness[:-1] - np.median(roughness)]
-    return np.column_stack(features)
-
-
-def _with_neighbours(shapes: Signal) -> NDArray[np.floating]:
-    """Add how the beats around look: a run of odd beats is noise or a rhythm, not one beat."""
-    p_likeness, qrs_likeness, qrs_distance = shapes[:, 0], shapes[:, 6], shapes[:, 7]
-    p_around = _running(p_likeness, 21, 0.5)
-    around = [
-        p_around,
-        _running(p_likeness, 301, 0.5),
-        p_likeness - p_around,
-        qrs_distance - _running(qrs_distance, 21, 0.3),
-        *(_lagged(it, lag) for it in (qrs_likeness, p_likeness) for lag in (1, -1)),
-    ]
-    return np.column_stack([shapes, *around])
-
-
-def _lagged(series: NDArray[np.floating], lag: int) -> NDArray[np.floating]:
-    return series[np.clip(np.arange(len(series)) - lag, 0, len(series) - 1)]
-
-
-def _running(series: NDArray[np.floating], size: int, level: float) -> NDArray[np.floating]:
-    """Return a quantile of the `size` values centred on each."""
-    windows = sliding_window_view(np.pad(series, size // 2, mode="symmetric"), size)
-    rank = round(level * (size - 1))
-    return np.partition(windows, rank, axis=1)[:, rank].copy()
+def _joined(blocks: list[Features]) -> Features:
+    return {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]}

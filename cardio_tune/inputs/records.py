@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from cardio_tune.exceptions import InputError
-from cardio_tune.inputs.beats import Signal
+from cardio_tune.inputs.beat_features import Signal
 from cardio_tune.inputs.card import name_key
 from cardio_tune.inputs.encoding import Cells
 from cardio_tune.inputs.table import Table, read_table

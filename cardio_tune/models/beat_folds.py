@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cardio_tune.inputs.beat_card import BeatCard
+from cardio_tune.inputs.beat_features import N_RHYTHM, N_SHAPE, PEAK, WINDOW
 from cardio_tune.inputs.beat_view import BeatView
-from cardio_tune.inputs.beats import N_RHYTHM, N_SHAPE, PEAK, RATE, WINDOW
+from cardio_tune.inputs.beats import RATE
 from cardio_tune.models.candidate import BeatRecipe, GeneratorRecipe
 from cardio_tune.models.family import Context
 from cardio_tune.models.folds import Development, Fold, Part

@@ -7,7 +7,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from cardio_tune.inputs.beats import WINDOW
+from cardio_tune.inputs.beat_features import WINDOW
 from cardio_tune.models.candidate import GeneratorRecipe
 from cardio_tune.models.family import Context
 from cardio_tune.models.networks import run_task

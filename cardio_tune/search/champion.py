@@ -7,12 +7,14 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from cardio_tune.models.candidate import REFERENCE_ID
 from cardio_tune.scoring.intervals import bootstrap_weights, margin_of_error
 from cardio_tune.scoring.metrics import Floats, likelihoods, score
 from cardio_tune.scoring.objective import Objective
 from cardio_tune.store.records import Rows
 
 _MAX_MEMBERS = 5
+_FEW_PATIENTS = 50
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,8 @@ def choose_ensemble(
     """Choose an equally weighted ensemble by log loss, with each row counted `counts` times.
 
     Members are added greedily. Of the ensembles on that path, the largest within one standard
-    error of the best is taken, because averaging more is the safer bet.
+    error of the best is taken, because averaging more is the safer bet. With few patients even
+    that choice is noise, so the best models that beat the reference are simply all taken.
     """
     counts = np.ones(len(rows.labels)) if counts is None else counts
     drawn = np.flatnonzero(counts)
@@ -52,6 +55,10 @@ def choose_ensemble(
     left = list(pool)
     # (n_left, n_repeats, n_drawn)
     chances = np.array([likelihoods(labels, it.risks[:, drawn]) for it in left], np.float32)
+    if len(np.unique(rows.patients)) < _FEW_PATIENTS:
+        ranked = [pool[it] for it in np.argsort(-np.log(chances).mean(axis=1) @ counts)]
+        n_better = next((n for n, it in enumerate(ranked) if it.slot == REFERENCE_ID), len(ranked))
+        return ranked[: min(max(n_better, 1), _MAX_MEMBERS)]
     members: list[Contender] = []
     path = []
     total = np.zeros_like(chances[0])
@@ -85,7 +92,7 @@ def correct_for_search(
     in_bag = np.array([objective.losses(rows.labels, it.risks, weights) for it in contenders])
     slots = np.array([contender.slot for contender in contenders])
     rivals = [np.flatnonzero(slots == slot) for slot in np.unique(slots)]
-    reference = next(it for it in contenders if it.slot == "reference")
+    reference = next(it for it in contenders if it.slot == REFERENCE_ID)
     samples = []
     for counts, losses in zip(weights.T, np.nan_to_num(in_bag.T, nan=np.inf), strict=True):
         leaders = [group[np.argmin(losses[group])] for group in rivals]

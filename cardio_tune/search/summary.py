@@ -51,8 +51,8 @@ def summarise(board: Board, trials: Sequence[Trial]) -> Summary:
     rows, objective = board.rows, board.objective()
     models = {trial.id: [_contender(board, trial)] for trial in listed}
     shareable = [trial for trial in listed if not trial.embeds_training_rows]
-    if len(shareable) > 1:
-        models[ENSEMBLE] = choose_ensemble([models[it.id][0] for it in shareable], rows)
+    if len(ensemble := choose_ensemble([models[it.id][0] for it in shareable], rows)) > 1:
+        models[ENSEMBLE] = ensemble
     risks = {model: mean_risks(members) for model, members in models.items()}
     losses = {model: objective.loss(rows.labels, risks[model]) for model in models}
     weights = interval_weights(rows.patients)

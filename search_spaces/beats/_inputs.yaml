@@ -7,8 +7,10 @@ parameters:
   denoise: {choices: [false, true], when: {waves: [both, difference, beat]}}
   rhythm: [true, false]
   shape: true
-  simulated: [1.0, 0.5, 0.0]
-  max_per_class: [10000, 20000]
+  # Not searched. Few records have many S beats, so cross-validation prefers models that seldom
+  # say S, and those do much worse on another database.
+  simulated: 1.0
+  max_per_class: 10000
   balance: [none, weights, autoencoder, vae]
   ratio: {choices: [0.3, 0.1, 0.6], when: {balance: [weights, autoencoder, vae]}}
   latent: {choices: [24, 8], when: {balance: [autoencoder, vae]}}

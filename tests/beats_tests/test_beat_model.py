@@ -98,7 +98,11 @@ def test_a_truncated_signal_file_is_refused(beat_model, tmp_path):
     assert "cut short" in done.stderr
 
 
-@pytest.mark.parametrize("signal", [np.zeros(9000), np.random.RandomState(0).randn(90_000) / 20])
+@pytest.mark.parametrize(
+    "signal",
+    [np.zeros(9000), np.random.RandomState(0).randn(90_000) / 20, np.sin(np.arange(90_000) * 0.87)],
+    ids=["flat", "noise", "hum"],
+)
 def test_a_record_with_no_beats_is_refused(beat_model, tmp_path, signal):
     with pytest.raises(InputError, match="holds an ECG"):
         cardio_tune.predict(beat_model, write_record(tmp_path / "empty", signal, RATE))

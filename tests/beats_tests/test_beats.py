@@ -4,12 +4,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cardio_tune.datasets.rhythms import simulate_beats
-from cardio_tune.inputs.beats import PEAK, WINDOW, cut_beats, width
+from cardio_tune.inputs.beat_features import N_RHYTHM, PEAK, WINDOW
+from cardio_tune.inputs.beats import cut_beats, width
 from cardio_tune.inputs.records import find_records
 from tests.ecg import simulate_ecg
 
 SIGNAL, RATE, SAMPLES, SYMBOLS = simulate_ecg(0, n_beats=150)
-PREMATURITY, QRS_LIKENESS = 2 * WINDOW, 2 * WINDOW + 25
+PREMATURITY, QRS_LIKENESS = 2 * WINDOW, 2 * WINDOW + N_RHYTHM + 3
 
 
 def cut(signal=SIGNAL, rate=RATE, samples=SAMPLES):
@@ -19,7 +20,7 @@ def cut(signal=SIGNAL, rate=RATE, samples=SAMPLES):
 def test_features_tell_early_beats_and_odd_shapes():
     values = cut().values
     assert values.shape == (150, width(1))
-    assert (np.abs(values[SYMBOLS == "N", :WINDOW].argmax(axis=1) - PEAK) <= 1).all()
+    assert (values[SYMBOLS == "N", PEAK] > 0.7).all()
     assert np.median(values[SYMBOLS == "A", PREMATURITY]) == pytest.approx(np.log(0.65), abs=0.05)
     assert (
         values[SYMBOLS == "V", QRS_LIKENESS].max()
@@ -33,7 +34,7 @@ def test_features_tell_early_beats_and_odd_shapes():
 def test_gain_polarity_offset_and_the_annotators_habit_do_not_matter(gain, offset, shift):
     changed = cut((SIGNAL + offset) * gain, samples=SAMPLES + shift).values
     normal = SYMBOLS != "V"
-    np.testing.assert_allclose(changed[normal, :WINDOW], cut().values[normal, :WINDOW], atol=0.1)
+    assert np.abs(changed[normal, :WINDOW] - cut().values[normal, :WINDOW]).mean() < 0.005
 
 
 @pytest.mark.parametrize("rate", [128, 250, 1000])

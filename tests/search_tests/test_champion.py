@@ -1,3 +1,5 @@
+import dataclasses
+
 import numpy as np
 import pytest
 
@@ -48,3 +50,11 @@ def test_a_real_lead_over_the_reference_survives_the_correction():
     plain = point_scores(rows.labels, pool[1].risks, 0.5)["roc_auc"]
     assert result.scores["roc_auc"] == pytest.approx(plain, abs=0.01)
     assert result.lead > result.lead_margin
+
+
+def test_with_few_patients_every_model_that_beats_the_reference_is_taken():
+    random, logits, rows = simulate(0, 2000)
+    rows = dataclasses.replace(rows, patients=rows.patients % 20)
+    noises = {"a": 0.1, "b": 1.0, "reference": 1.5, "c": 2.5}
+    pool = [contender(name, logits + it * random.randn(2000)) for name, it in noises.items()]
+    assert [member.id for member in choose_ensemble(pool, rows)] == ["a", "b"]
