@@ -33,7 +33,7 @@ class BeatModel(Ensemble[BeatCard]):
 
         Returns:
             `record`, `sample` at the record's own rate, `prediction`, `p_<class>` and `problem`.
-            Where the signal is flat, missing or noise there is no prediction, and `problem` says so.
+            A signal that is flat, missing or noise gets no prediction, and `problem` says so.
         """
         if isinstance(records, str | os.PathLike):
             records = find_records(records)

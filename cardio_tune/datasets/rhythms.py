@@ -70,6 +70,11 @@ def _runs_of_early_beats(rhythm: _Rhythm) -> None:
     _add_early_beats(rhythm, rhythm.random.uniform(0.4, 0.72), rhythm.random.choice([2, 4, 10, 30]))
 
 
+def _sustained_tachycardia(rhythm: _Rhythm) -> None:
+    usual = _set_pace(rhythm, 0.6, 1.0)
+    _add_early_beats(rhythm, min(rhythm.random.uniform(0.33, 0.5) / usual, 0.72), mean_run=150)
+
+
 def _add_early_beats(rhythm: _Rhythm, coupling: float, mean_run: int) -> None:
     random, intervals = rhythm.random, rhythm.intervals
     usual, is_normal = np.median(intervals), rhythm.labels == _NORMAL
@@ -84,7 +89,9 @@ def _add_early_beats(rhythm: _Rhythm, coupling: float, mean_run: int) -> None:
         rhythm.labels[run], rhythm.p_gains[run] = _SUPRAVENTRICULAR, p_gain
         if len(run) and is_normal[stop]:
             intervals[stop] *= random.uniform(1, 1.3)
-        gap = mean_gap if is_patterned else random.geometric(1 / max(mean_gap, mean_run / 3))
+        gap = (
+            mean_gap if is_patterned else random.geometric(1 / max(mean_gap, min(mean_run / 3, 10)))
+        )
         start = stop + gap
 
 
@@ -96,6 +103,30 @@ def _atrial_fibrillation(rhythm: _Rhythm) -> None:
     usual = np.median(rhythm.intervals) * random.uniform(0.6, 1)
     rhythm.intervals[conducted] = np.clip(usual * scatter, _SHORTEST_SECONDS, 2.5)
     rhythm.labels[conducted], rhythm.p_gains[:] = _NORMAL, 0
+
+
+def _fast_atrial_fibrillation(rhythm: _Rhythm) -> None:
+    _set_pace(rhythm, 0.55, 0.8)
+    _atrial_fibrillation(rhythm)
+
+
+def _sinus_tachycardia(rhythm: _Rhythm) -> None:
+    _set_pace(rhythm, 0.46, 0.62)
+
+
+def _dropped_beats(rhythm: _Rhythm) -> None:
+    """Pauses, after which a beat at the usual interval only looks early."""
+    random = rhythm.random
+    is_late = random.rand(len(rhythm.labels)) < random.choice([0.03, 0.1, 0.25])
+    is_late &= rhythm.labels == _NORMAL
+    rhythm.intervals[is_late] = (rhythm.intervals[is_late] * random.uniform(1.5, 2.05)).clip(0, 2.8)
+
+
+def _set_pace(rhythm: _Rhythm, shortest: float, longest: float) -> float:
+    """Scale the intervals to a median drawn from this range, and return it."""
+    usual = rhythm.random.uniform(shortest, longest)
+    rhythm.intervals *= usual / np.median(rhythm.intervals)
+    return usual
 
 
 def _sinus_arrhythmia(rhythm: _Rhythm) -> None:
@@ -112,6 +143,10 @@ _CHANGES: tuple[Callable[[_Rhythm], None], ...] = (
     *[_runs_of_early_beats] * 3,
     *[_atrial_fibrillation] * 2,
     _sinus_arrhythmia,
+    _sustained_tachycardia,
+    _sinus_tachycardia,
+    _dropped_beats,
+    _fast_atrial_fibrillation,
 )
 
 

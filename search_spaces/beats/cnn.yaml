@@ -1,11 +1,11 @@
 order: 2
 parameters:
   waves: [both, difference, beat]
-  rate: [120, 90, 180]
+  rate: [120, 90, 60]
   shape: [true, false]
   residual: [false, true]
   depth: {low: 2, high: 4, integer: true}
-  width: [16, 8, 32]
+  width: [16, 8, 24]
   kernel: [7, 5]
   dropout: {low: 0, high: 0.6}
   noise: {low: 0, high: 0.6}
