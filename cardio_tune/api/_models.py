@@ -63,7 +63,7 @@ def evaluate(
     from cardio_tune.datasets.overlap import training_rows
     from cardio_tune.inputs.beat_card import BeatCard
     from cardio_tune.scoring.breakdowns import by_class, by_record
-    from cardio_tune.scoring.intervals import interval_weights, score_intervals
+    from cardio_tune.scoring.intervals import reported_weights, score_intervals
     from cardio_tune.scoring.metrics import point_scores
     from cardio_tune.scoring.objective import Objective
 
@@ -78,7 +78,7 @@ def evaluate(
             "flatter it. Give it other patients, or pass --include-training-rows."
         )
     labels, risks = data.labels[scored], loaded.risks(data.values[scored])[None]
-    weights = interval_weights(data.patients[scored])
+    weights = reported_weights(data.patients[scored])
     rule = None if threshold is None else repr(threshold)
     decision = Objective.of(card, None, rule).decision(labels, risks)
     scores = {

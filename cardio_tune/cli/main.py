@@ -199,10 +199,11 @@ def predict(
     lead: options.Lead = None,
 ) -> None:
     """Write each row's risk, or each beat's class, as CSV."""
+    from cardio_tune.datasets.loading import input_files
     from cardio_tune.report.csv_output import write_predictions
 
-    if out is not None and out.exists() and Path(patients).exists() and out.samefile(patients):
-        raise InputError(f"--out would overwrite the input {patients}. Name another file.")
+    if out is not None and out.exists() and any(map(out.samefile, input_files(patients))):
+        raise InputError(f"--out would overwrite {out}, which is input. Name another file.")
     predictions = api.predict(model, patients, lead=lead)
     if out is None:
         write_predictions(predictions, sys.stdout)

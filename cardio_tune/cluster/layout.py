@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 from cardio_tune.exceptions import InputError
 
+_LANES_PER_GPU = 4
+
 
 @dataclass(frozen=True)
 class Layout:
@@ -25,6 +27,8 @@ class Layout:
     def of(cls, cluster: Mapping[str, float], workers_per_trial: int) -> "Layout":
         n_cpus, n_gpus = max(1, int(cluster.get("CPU", 1))), int(cluster.get("GPU", 0))
         if workers_per_trial == 1:
+            # Each lane has a CUDA context of its own, which costs memory.
+            n_cpus = min(n_cpus, _LANES_PER_GPU * n_gpus or n_cpus)
             # A share of a GPU cannot span two, so it is a whole fraction.
             share = 1 / math.ceil(n_cpus / max(n_gpus, 1))
             gpus = {"GPU": math.floor(share * 10_000) / 10_000} if n_gpus else {}

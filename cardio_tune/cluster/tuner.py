@@ -28,10 +28,12 @@ from ray.tune.search import Searcher
 
 from cardio_tune.cluster.layout import Layout
 from cardio_tune.cluster.quiet import silenced
-from cardio_tune.exceptions import SearchError
+from cardio_tune.exceptions import InputError, SearchError
 from cardio_tune.search.evaluation import Evaluator, Job, Result
 from cardio_tune.search.run import TOO_SLOW, Search
 
+# Ray Train starts anew for each fit, up to eight times for a candidate with a generator.
+_TRAIN_START_SECONDS = 8 * 25
 _ENVIRONMENT = {
     "RAY_AIR_NEW_OUTPUT": "0",
     "TUNE_DISABLE_AUTO_CALLBACK_LOGGERS": "1",
@@ -89,7 +91,8 @@ class _Lane:
 class _Dispatcher(tune.Callback):
     """Passes jobs and results between Tune and the search, and enforces the time limits."""
 
-    def __init__(self, search: Search, on_step: Callable[[], None]) -> None:
+    def __init__(self, search: Search, layout: Layout, on_step: Callable[[], None]) -> None:
+        self._allowance = _TRAIN_START_SECONDS if layout.n_workers > 1 else 0
         self.failure: BaseException | None = None
         self._search = search
         self._on_step = on_step
@@ -130,7 +133,7 @@ class _Dispatcher(tune.Callback):
             self._record(Result(lost.candidate, "failed", error=error, seconds=seconds))
 
     def on_step_end(self, iteration: int, trials: Any, **info: Any) -> None:
-        overdue = time.monotonic() - self._search.budget.seconds_per_candidate
+        overdue = time.monotonic() - self._search.budget.seconds_per_candidate - self._allowance
         for lane in self._lanes.values():
             if lane.since < overdue:
                 lane.kill()
@@ -186,9 +189,16 @@ class _Stopper(tune.Stopper):
 
 def run_on_tune(search: Search, workers_per_trial: int, on_step: Callable[[], None]) -> None:
     """Run the search on the connected Ray until it ends."""
-    layout = Layout.of(ray.cluster_resources(), workers_per_trial)
+    resources = ray.cluster_resources()
+    if workers_per_trial == 1 and search.is_small_table:
+        resources.pop("GPU", None)
+    if workers_per_trial > 1 and sum(node["Alive"] for node in ray.nodes()) > 1:
+        raise InputError(
+            "--workers-per-trial needs a Ray of one machine, and this one has several."
+        )
+    layout = Layout.of(resources, workers_per_trial)
     search.planner.n_workers = layout.n_lanes
-    dispatcher = _Dispatcher(search, on_step)
+    dispatcher = _Dispatcher(search, layout, on_step)
     with (
         mock.patch.dict(os.environ, _ENVIRONMENT),
         tempfile.TemporaryDirectory(prefix="cardio-tune-") as scratch,

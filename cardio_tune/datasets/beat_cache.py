@@ -58,8 +58,15 @@ class RecordBeats:
 
     @property
     def cache_path(self) -> Path:
-        name = f"{self.digest[:32]}-{_PIPELINE_VERSION}-{self.with_simulated:d}.parquet"
+        options = f"{self.with_simulated:d}{self._is_published_beat_set:d}"
+        name = f"{self.digest[:32]}-{_PIPELINE_VERSION}-{options}.parquet"
         return cache_folder() / "beats" / name
+
+    @property
+    def _is_published_beat_set(self) -> bool:
+        """Those take every mark with a whole window, whatever the signal is like there."""
+        card = self.card
+        return card.split == "beat" and bool(card.url) and self.record.name in card.records
 
     def cut(self) -> LabelledBeats:
         record, card = self.record, self.card
@@ -75,13 +82,12 @@ class RecordBeats:
         symbols, codes = np.unique(marks.symbols, return_inverse=True)
         labels = np.array([card.label_of(symbol) for symbol in symbols], np.int8)[codes]
         beats = cut_beats(recording.signal, recording.rate, marks.samples)
+        kept = labels >= 0
         if card.split == "beat":
-            # The published beat sets take every mark whose whole window is in the record.
             margin = PEAK * recording.rate / RATE
-            kept = (marks.samples >= margin) & (marks.samples <= len(recording.signal) - margin)
-        else:
-            kept = ~beats.is_unusable
-        kept &= labels >= 0
+            kept &= (marks.samples >= margin) & (marks.samples <= len(recording.signal) - margin)
+        if not self._is_published_beat_set:
+            kept &= ~beats.is_unusable
         values, kept_labels = beats.values[kept], labels[kept]
         if self.with_simulated:
             more = simulate_beats(recording.signal, recording.rate, marks.samples, labels)
@@ -113,9 +119,10 @@ class RecordBeats:
 
     def read(self) -> LabelledBeats:
         """Return the beats from the cache if they are there, and otherwise cut them here."""
-        if not self.cache_path.is_file():
+        try:
+            table = pyarrow.parquet.ParquetFile(self.cache_path).read()
+        except (OSError, pa.ArrowInvalid):
             return self.cut()
-        table = pyarrow.parquet.ParquetFile(self.cache_path).read()
         n_values = width(len(self.card.leads))
         content = table["values"].combine_chunks().buffers()[1]
         return LabelledBeats(

@@ -6,12 +6,13 @@ from pathlib import Path
 
 import numpy as np
 
-from cardio_tune.datasets.beat_cache import RecordBeats
+from cardio_tune.datasets.beat_cache import LabelledBeats, RecordBeats
 from cardio_tune.datasets.cards import builtin_card_path, read_card
 from cardio_tune.datasets.dataset import Dataset, Simulated
 from cardio_tune.datasets.files import fetch_file, record_files
 from cardio_tune.exceptions import InputError
 from cardio_tune.inputs.beat_card import BeatCard
+from cardio_tune.inputs.beat_features import WINDOW
 from cardio_tune.inputs.card import name_key
 from cardio_tune.inputs.records import Record, find_records
 
@@ -69,8 +70,8 @@ def beat_dataset(card: BeatCard, plans: Sequence[RecordBeats]) -> Dataset:
             f"{', '.join(card.class_names)}."
         )
     sites = np.repeat(np.arange(len(parts), dtype=np.int32), [len(part.labels) for part in parts])
-    contents = [part.values[:20].tobytes() for part in parts]
-    patients = np.unique([contents.index(it) for it in contents], return_inverse=True)[1]
+    originals = [next(n for n, it in enumerate(parts) if _is_copy(it, part)) for part in parts]
+    patients = np.unique(originals, return_inverse=True)[1]
     return Dataset(
         card=card,
         values=np.concatenate([part.values[: (~part.is_simulated).sum()] for part in parts]),
@@ -87,3 +88,9 @@ def beat_dataset(card: BeatCard, plans: Sequence[RecordBeats]) -> Dataset:
             sites[~is_real],
         ),
     )
+
+
+def _is_copy(first: LabelledBeats, second: LabelledBeats) -> bool:
+    """Whether two records begin with the same waves, as one signal in two file formats does."""
+    a, b = (it.values[:20, :WINDOW][~it.is_simulated[:20]] for it in (first, second))
+    return a.shape == b.shape and bool(np.allclose(a, b, rtol=0, atol=0.005))

@@ -67,7 +67,7 @@ def card_path(source: TableSource) -> Path | None:
     if isinstance(source, str) and source in builtin_names():
         return builtin_card_path(source)
     path = Path(source)
-    if not path.exists() and not path.with_name(f"{path.name}.hea").exists():
+    if not any(Path(f"{path}{suffix}").exists() for suffix in ("", ".hea", ".csv")):
         if str(source) == path.stem:
             raise unknown_name("dataset or file", str(source), builtin_names())
         raise InputError(f"{path} does not exist.")
@@ -91,3 +91,12 @@ def open_records(source: TableSource) -> list[Record]:
         if isinstance(card := read_card(path), BeatCard):
             return card_records(card, path.parent)
     raise InputError("This model labels heartbeats, so give it ECG records and not a table.")
+
+
+def input_files(source: str) -> list[Path]:
+    """Return the files that are read for a path: those of its records, or else itself."""
+    try:
+        return [path for record in find_records(source) for path in record.files()]
+    except InputError:
+        path = Path(source)
+        return list(path.iterdir()) if path.is_dir() else [path] if path.exists() else []

@@ -1,10 +1,14 @@
 """Telling which rows of a table a pulled model was trained on."""
 
+from pathlib import Path
+
 import numpy as np
 from numpy.typing import NDArray
 
 from cardio_tune.bundle.folder import Manifest
 from cardio_tune.datasets.audit import row_hashes
+from cardio_tune.datasets.beat_cache import RecordBeats
+from cardio_tune.datasets.beat_sets import card_records
 from cardio_tune.datasets.cards import builtin_card_path, builtin_names, read_card
 from cardio_tune.datasets.dataset import Dataset
 from cardio_tune.datasets.files import is_on_this_machine
@@ -24,18 +28,32 @@ def training_rows(manifest: Manifest, dataset: Dataset) -> NDArray[np.bool_] | N
     if dataset.fingerprint == trained_on.fingerprint:
         return was_trained
     if isinstance(card := manifest.card, BeatCard):
-        if card.checksums_sha256 is None:
-            return None
-        # A published database's records are known by their names.
-        return np.isin(dataset.site_names, card.records)[dataset.sites]
-    original = _builtin_on_this_machine(manifest.card.name)
+        return _training_records(card, dataset)
+    original = load_dataset(card.name) if _builtin_on_this_machine(card.name) else None
     if original is None or original.fingerprint != trained_on.fingerprint:
         return None
     return np.isin(row_hashes(dataset.values), row_hashes(original.values[was_trained]))
 
 
-def _builtin_on_this_machine(name: str) -> Dataset | None:
+def _training_records(card: BeatCard, dataset: Dataset) -> NDArray[np.bool_] | None:
+    """Mark the beats of records that have a training record's name and as many beats."""
+    if (path := _builtin_on_this_machine(card.name)) is None or card.checksums_sha256 is None:
+        return None
+    was_trained = np.zeros(len(dataset.labels), bool)
+    for site, name in enumerate(dataset.site_names):
+        if name in card.records:
+            (record,) = card_records(
+                card.model_copy(update={"records": (name,)}), path.parent, False
+            )
+            original = RecordBeats(record, card, with_simulated=False).read().labels
+            rows = dataset.sites == site
+            # Another lead may leave out a few other beats, so the counts need only be near.
+            was_trained[rows] = abs(int(rows.sum()) - len(original)) <= 0.02 * len(original)
+    return was_trained
+
+
+def _builtin_on_this_machine(name: str) -> Path | None:
     if name not in builtin_names():
         return None
     path = builtin_card_path(name)
-    return load_dataset(name) if is_on_this_machine(read_card(path), path.parent) else None
+    return path if is_on_this_machine(read_card(path), path.parent) else None

@@ -28,8 +28,7 @@ WAVES = {
 # Averaging in threes hides what differs between recorders above about 50 Hz.
 _STEP = 3
 _N_PEERS = 8
-# Beats correlate with their peers at about 0.99, and smooth noise at up to 0.92.
-_NOISE_NEARNESS = 0.93
+_FEW_BEATS = 80
 
 
 def timing_features(times: NDArray[np.float64]) -> Features:
@@ -140,9 +139,12 @@ def neighbour_features(shapes: Features) -> Features:
     }
 
 
-def never_repeats(features: Features) -> NDArray[np.bool_]:
-    """Mark the stretches where most beats are unlike any other, as peaks of noise are."""
-    return _running(features["wide_loneliness"], 21, 0.5) > np.log(1.002 - _NOISE_NEARNESS)
+def repetition(features: Features) -> NDArray[np.floating]:
+    """Return how well the beats around each one correlate with their peers."""
+    if len(likeness := features["wide_likeness"]) < _FEW_BEATS:
+        # A rare shape has no peers in a short strip, so the commonest shape speaks for all.
+        return np.full(len(likeness), np.quantile(likeness, 0.8))
+    return 1.002 - np.exp(_running(features["wide_loneliness"], 21, 0.5))
 
 
 def _coarse(beats: Signal) -> Signal:

@@ -20,7 +20,11 @@ _HIGH_PASS_HZ = 0.6
 _BLOCK = 400
 _MAX_SHIFT = 10
 _FLAT_SECONDS = 0.5
-_MIN_PROMINENCE = 1.15
+# A beat this much smaller than the typical one is a lead that has come off.
+_FAINT = np.log(0.06)
+# How well beats correlate with their peers: real ones about 0.99, peaks of smooth noise up to
+# 0.92, and white noise 0.5.
+_DOUBTFUL, _NOISE = 0.93, 0.6
 _QRS = beat_features.WAVES["qrs"]
 
 
@@ -30,13 +34,13 @@ class Beats:
 
     Attributes:
         values: (n_beats, width(n_leads)).
-        is_unusable: (n_beats,), whether the signal about the peak is missing or flat.
-        is_noise: (n_beats,), whether no complex stands out and repeats there.
+        is_unusable: (n_beats,), whether the signal there is missing, flat, hum or plain noise.
+        is_doubtful: (n_beats,), whether it repeats so poorly that a detected peak may be no beat.
     """
 
     values: NDArray[np.float16]
     is_unusable: NDArray[np.bool_]
-    is_noise: NDArray[np.bool_]
+    is_doubtful: NDArray[np.bool_]
 
 
 def width(n_leads: int) -> int:
@@ -47,7 +51,7 @@ def cut_beats(signal: Signal, rate: float, samples: NDArray[np.int64]) -> Beats:
     """Describe the beats at `samples`, in rising order, of a signal (n_samples, n_leads)."""
     n_leads = signal.shape[1]
     is_dead = dead_samples(signal, rate)
-    padded = np.stack([_filtered(lead, rate, is_dead) for lead in signal.T])
+    padded = np.stack([np.pad(filtered(it, is_dead, rate, RATE), WINDOW) for it in signal.T])
     windows = sliding_window_view(padded, WINDOW, axis=1)
     starts = np.round(samples * (RATE / rate)).astype(np.int64) + WINDOW - PEAK
     dead_before = np.concatenate([[0], np.cumsum(is_dead, dtype=np.int32)])
@@ -71,7 +75,7 @@ def cut_beats(signal: Signal, rate: float, samples: NDArray[np.int64]) -> Beats:
         values[block, : n_leads * WINDOW] = beats.reshape(len(block), -1)
         values[block, n_leads * WINDOW : 2 * n_leads * WINDOW] = typical.ravel()
         shapes.append(beat_features.shape_features(beats[:, 0], typical[0], is_model))
-        is_hum[block] = typical[0, _QRS].std() < _MIN_PROMINENCE * typical[0].std()
+        is_hum[block] = _is_hum(typical[0])
         known = shapes[-1] | {name: it[block] for name, it in timing.items()}
         peers.append(beat_features.peer_features(beats[:, 0], known))
     shape = _joined(shapes)
@@ -79,7 +83,9 @@ def cut_beats(signal: Signal, rate: float, samples: NDArray[np.int64]) -> Beats:
     features = rhythm | shape | beat_features.neighbour_features(shape)
     context = np.column_stack(list(features.values()))
     values[:, 2 * n_leads * WINDOW :] = context.clip(-20, 20)
-    return Beats(values, is_unusable, is_hum | beat_features.never_repeats(features))
+    repetition = beat_features.repetition(features)
+    is_unusable |= is_hum | (features["wide_size"] < _FAINT) | (repetition < _NOISE)
+    return Beats(values, is_unusable, repetition < _DOUBTFUL)
 
 
 def dead_samples(signal: Signal, rate: float) -> NDArray[np.bool_]:
@@ -91,18 +97,12 @@ def dead_samples(signal: Signal, rate: float) -> NDArray[np.bool_]:
     return is_dead
 
 
-def bridged(lead: Signal, is_dead: NDArray[np.bool_]) -> Signal:
-    """Return the lead with a straight line across each dead stretch, which filters ignore."""
+def filtered(lead: Signal, is_dead: NDArray[np.bool_], rate: float, new_rate: float) -> Signal:
+    """Remove baseline wander and resample. A straight line bridges each dead stretch."""
     lead = lead.copy()
     if is_dead.any():
         live = np.flatnonzero(~is_dead)
         lead[is_dead] = np.interp(np.flatnonzero(is_dead), live, lead[live]) if len(live) else 0
-    return lead
-
-
-def _filtered(lead: Signal, rate: float, is_dead: NDArray[np.bool_]) -> Signal:
-    """Remove baseline wander and resample to `RATE`, with `WINDOW` zeros at each end."""
-    lead = bridged(lead, is_dead)
     lead -= np.median(lead[:: max(1, len(lead) // 10_000)])
     # The transform wraps around, so the padding leads from the last sample back to the first.
     n_padded = -(-(len(lead) + round(8 * rate)) // 2**15) * 2**15
@@ -111,8 +111,8 @@ def _filtered(lead: Signal, rate: float, is_dead: NDArray[np.bool_]) -> Signal:
     n_low = round(8 * _HIGH_PASS_HZ * n_padded / rate)
     steepness = (np.arange(n_low) * (rate / n_padded / _HIGH_PASS_HZ)) ** 4
     spectrum[:n_low] *= steepness / (1 + steepness)
-    resampled = np.fft.irfft(spectrum, round(n_padded * RATE / rate))
-    return np.pad(resampled[: round(len(lead) * RATE / rate)], WINDOW)
+    resampled = np.fft.irfft(spectrum, round(n_padded * new_rate / rate))
+    return np.asarray(resampled[: round(len(lead) * new_rate / rate)], np.float32)
 
 
 def _best_shifts(
@@ -125,6 +125,11 @@ def _best_shifts(
     pattern -= pattern.mean()
     shifts = np.abs(shifted @ pattern).argmax(axis=1) - _MAX_SHIFT
     return shifts + np.abs(pattern).argmax() + _QRS.start - PEAK
+
+
+def _is_hum(typical: Signal) -> bool:
+    """Whether little is left after averaging over a cycle of the mains."""
+    return bool(np.convolve(typical, np.full(7, 1 / 7), "valid").std() < 0.35 * typical.std())
 
 
 def _upright_gain(typical: Signal) -> Signal:

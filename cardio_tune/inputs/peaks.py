@@ -4,10 +4,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cardio_tune.inputs.beat_card import BEAT_SYMBOLS, BeatCard
-from cardio_tune.inputs.beats import bridged, dead_samples
+from cardio_tune.inputs.beats import dead_samples, filtered
 from cardio_tune.inputs.records import Annotations, Recording
 
 _MIN_SECONDS = 3
+# XQRS's wavelet is a fixed number of samples wide. At 360 Hz it misses many ventricular beats.
+_DETECTION_RATE = 128
 
 
 def annotated_beats(annotations: Annotations, card: BeatCard) -> Annotations:
@@ -23,10 +25,10 @@ def detected_beats(recording: Recording) -> NDArray[np.int64]:
     is_dead = dead_samples(recording.signal, recording.rate)
     if (~is_dead).sum() < _MIN_SECONDS * recording.rate:
         return np.zeros(0, np.int64)
-    lead = bridged(recording.signal[:, 0], is_dead).astype(np.float64)
+    lead = filtered(recording.signal[:, 0], is_dead, recording.rate, _DETECTION_RATE)
     # XQRS has thresholds in millivolts, so complexes are made about one unit tall.
-    n_per_span = round(2 * recording.rate)
-    live = lead[~is_dead]
-    spans = live[: len(live) // n_per_span * n_per_span].reshape(-1, n_per_span)
-    lead = (lead - np.median(live)) * (1.5 / np.median(np.ptp(spans, axis=1)))
-    return np.asarray(xqrs_detect(lead, recording.rate, verbose=False), np.int64)
+    n_per_span = 2 * _DETECTION_RATE
+    heights = np.ptp(lead[: len(lead) // n_per_span * n_per_span].reshape(-1, n_per_span), axis=1)
+    height = np.quantile(heights, (1 + is_dead.mean()) / 2)
+    peaks = xqrs_detect(lead.astype(np.float64) * 1.5 / height, _DETECTION_RATE, verbose=False)
+    return np.round(np.asarray(peaks) * (recording.rate / _DETECTION_RATE)).astype(np.int64)

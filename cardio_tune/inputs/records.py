@@ -1,9 +1,11 @@
 """Reading ECG records: WFDB files, or MIT-BIH's export as `NAME.csv` and `NAMEannotations.txt`."""
 
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -36,6 +38,7 @@ class Recording:
     signal: Signal
     rate: float
     annotations: Annotations | None
+    is_rate_assumed: bool = False
 
 
 @dataclass(frozen=True)
@@ -56,14 +59,14 @@ class Record:
         """Return the files that make up the record, annotations included, that exist."""
         paths = [self.path, self.annotation_path]
         if not self._is_export:
-            signals = getattr(self._header(), "signals", ())
-            paths += dict.fromkeys(self.path.with_name(signal.file_name) for signal in signals)
+            paths += dict.fromkeys(self.path.parent / it.file_name for it in self._signals())
         return [path for path in paths if path.is_file()]
 
     def leads(self) -> list[str]:
         if self._is_export:
             return _export_header(self.path)[1:]
-        return [signal.name or "" for signal in getattr(self._header(), "signals", ())]
+        # A lead with no name goes by its number.
+        return [it.name or str(number) for number, it in enumerate(self._signals(), 1)]
 
     def read(self, leads: Sequence[str]) -> Recording:
         """Read the leads with these names, wherever in the record they are."""
@@ -93,16 +96,16 @@ class Record:
     def _is_export(self) -> bool:
         return self.path.suffix.lower() == ".csv"
 
-    def _header(self) -> object:
+    def _signals(self) -> Sequence[Any]:
         import wfdb
 
         try:
             header = wfdb.read_header(self.path.absolute())
-        except (ValueError, IndexError, OSError) as error:
+        except (ValueError, LookupError, OSError) as error:
             raise InputError(f"{self.path} is not a WFDB header: {error}") from error
         if not hasattr(header, "signals"):
             raise InputError(f"{self.path} is a multi-segment record. Join it into one first.")
-        return header
+        return header.signals
 
     def _read_wfdb(self, channels: list[int]) -> Recording:
         import wfdb
@@ -111,15 +114,17 @@ class Record:
             record = wfdb.read_record(
                 self.path.absolute(), layout="uniform", channels=channels, resolution=32
             )
-        except (ValueError, IndexError, OSError) as error:
+        except (ValueError, LookupError, OSError) as error:
             raise InputError(
                 f"{self.path}: its signal file is missing, cut short or damaged: {error}"
             ) from error
         rate, annotations = float(record.metadata.fs), None
         if self.annotation_path.is_file():
+            if not self.annotation_path.read_bytes().endswith(b"\0\0"):
+                raise InputError(f"{self.annotation_path} is cut short: it has no end marker.")
             try:
                 marks = wfdb.read_annotations(self.annotation_path.absolute())
-            except (ValueError, IndexError, OSError) as error:
+            except (ValueError, LookupError, OSError) as error:
                 raise InputError(f"{self.annotation_path} is damaged: {error}") from error
             # Annotations may be timed on a clock of their own.
             annotations = _in_order(marks.sample * (rate / (marks.fs or rate)), marks.symbol)
@@ -128,8 +133,11 @@ class Record:
     def _read_export(self, channels: list[int]) -> Recording:
         table = read_table(self.path)
         signal = np.column_stack([_numbers(table, 1 + channel) for channel in channels])
+        counter = _numbers(table, 0)
+        if len(jumps := np.flatnonzero(counter != np.arange(len(counter), dtype=np.float32))):
+            raise table.row_error(int(jumps[0]), "sample # must count up from 0 without a gap")
         if not self.annotation_path.is_file():
-            return Recording(signal, _EXPORT_RATE, None)
+            return Recording(signal, _EXPORT_RATE, None, is_rate_assumed=True)
         try:
             marks = pd.read_csv(
                 self.annotation_path,
@@ -155,7 +163,9 @@ def find_records(source: str | os.PathLike[str]) -> list[Record]:
     """Return a folder's records, or the one record that a file or its name without suffix names."""
     path = Path(source)
     if path.is_dir():
-        exports = [it for it in path.glob("*.csv") if _export_header(it)[:1] == [_EXPORT_COUNTER]]
+        exports = [
+            it for it in path.glob("*.[cC][sS][vV]") if _export_header(it)[:1] == [_EXPORT_COUNTER]
+        ]
         files = {it.stem: it for it in (*exports, *path.glob("[!.]*.hea"))}
         if not files:
             raise InputError(
@@ -163,9 +173,8 @@ def find_records(source: str | os.PathLike[str]) -> list[Record]:
                 f"is {_EXPORT_COUNTER!r}."
             )
         return [Record(files[name]) for name in sorted(files)]
-    stem = path.with_suffix("") if path.suffix in (*_WFDB_SUFFIXES, ".csv") else path
-    suffixes = (".csv",) if path.suffix == ".csv" else (".hea", ".csv")
-    for file in (stem.with_name(stem.name + suffix) for suffix in suffixes):
+    stem = path.with_suffix("") if path.suffix in _WFDB_SUFFIXES else path
+    for file in (stem.with_name(stem.name + suffix) for suffix in (".hea", "", ".csv")):
         if file.is_file() and (file.suffix == ".hea" or _export_header(file)[0] == _EXPORT_COUNTER):
             return [Record(file)]
     raise InputError(
@@ -176,7 +185,7 @@ def find_records(source: str | os.PathLike[str]) -> list[Record]:
 
 def _export_header(path: Path) -> list[str]:
     with path.open(encoding="utf-8-sig", errors="replace") as file:
-        return [name.strip().strip("'\"") for name in file.readline(4096).split(",")]
+        return [name.strip().strip("'\"") for name in re.split("[,;\t]", file.readline(4096))]
 
 
 def _numbers(table: Table, position: int) -> Signal:

@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 from cardio_tune.scoring.metrics import Decision, Floats, Labels, score
 
 Z_95 = 1.96
+_MIN_PATIENTS = 3
 
 
 def bootstrap_weights(patients: NDArray[np.int32], most: int, fewest: int) -> Floats:
@@ -25,6 +26,13 @@ def bootstrap_weights(patients: NDArray[np.int32], most: int, fewest: int) -> Fl
 
 def interval_weights(patients: NDArray[np.int32]) -> Floats:
     return bootstrap_weights(patients, most=1000, fewest=200)
+
+
+def reported_weights(patients: NDArray[np.int32]) -> Floats:
+    """Like `interval_weights`, but with no samples if too few patients would make them alike."""
+    if len(np.unique(patients)) < _MIN_PATIENTS:
+        return np.zeros((len(patients), 0))
+    return interval_weights(patients)
 
 
 def score_intervals(

@@ -86,7 +86,7 @@ def confusions(labels: Labels, risks: Floats, weights: Floats) -> Floats:
     n_classes = risks.shape[-1]
     cells = labels.astype(np.int64) * n_classes + risks.argmax(axis=-1)
     counts = [weights.T @ np.eye(n_classes**2)[each] for each in cells]
-    return np.reshape(counts, (len(risks), -1, n_classes, n_classes))
+    return np.reshape(counts, (len(risks), weights.shape[1], n_classes, n_classes))
 
 
 def class_f1(counts: Floats) -> Floats:

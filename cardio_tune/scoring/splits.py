@@ -39,6 +39,9 @@ def split_dataset(dataset: Dataset, test_size: float, seed: int) -> Split:
         split = make_split(dataset.labels, dataset.patients, dataset.sites, test_size, seed)
         _check_events(dataset.labels[split.development], dataset.patients[split.development])
         return split
+    if len(np.unique(dataset.labels)) < 2:
+        only = card.class_names[dataset.labels[0]]
+        raise InputError(f"Every beat is of class {only}. Add records that have other beats.")
     if card.split == "record":
         return _split_records(dataset, card, test_size, seed)
     beats = np.arange(len(dataset.labels), dtype=np.int32)

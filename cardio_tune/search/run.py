@@ -22,7 +22,7 @@ from cardio_tune.scoring.splits import Split
 from cardio_tune.search.evaluation import Evaluator, Job, Result
 from cardio_tune.search.planners import CountedPlanner, Planner, TimedPlanner
 from cardio_tune.search.setup import claim_run
-from cardio_tune.search.space import Space
+from cardio_tune.search.space import LARGE_ROWS, Space
 from cardio_tune.search.study import FamilyStudy
 from cardio_tune.search.summary import Summary, summarise, winners
 from cardio_tune.store.board import Board, Snapshot
@@ -73,6 +73,11 @@ class Search:
         self._run, n_other_runs = claim_run(board, budget.n_trials, [it.family for it in spaces])
         self._needs_reference = all(trial.kind != "reference" for trial in self.trials)
         self.planner = self._make_planner(spaces, board.header.seed + n_other_runs)
+
+    @property
+    def is_small_table(self) -> bool:
+        data = self.evaluator.data
+        return data.n_outputs == 1 and len(data.labels) <= LARGE_ROWS
 
     @property
     def added(self) -> list[Trial]:

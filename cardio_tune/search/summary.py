@@ -7,7 +7,12 @@ from typing import Any, get_args
 import numpy as np
 
 from cardio_tune.inputs.beat_card import BeatCard
-from cardio_tune.scoring.intervals import interval_weights, margin_of_error, score_intervals
+from cardio_tune.scoring.intervals import (
+    interval_weights,
+    margin_of_error,
+    reported_weights,
+    score_intervals,
+)
 from cardio_tune.scoring.metrics import Floats, point_scores, to_risks
 from cardio_tune.scoring.objective import Objective
 from cardio_tune.search.champion import Contender, choose_ensemble, correct_for_search, mean_risks
@@ -71,7 +76,7 @@ def summarise(board: Board, trials: Sequence[Trial]) -> Summary:
     ranked = sorted(models, key=losses.__getitem__)
     by_id = {trial.id: trial for trial in listed}
     exports = {trial.id: board.export(trial.id) for trial in listed}
-    test_weights = interval_weights(rows.test_patients) if len(rows.test_rows) else None
+    test_weights = reported_weights(rows.test_patients) if len(rows.test_rows) else None
     card = board.header.card
     table = []
     for model in ranked:

@@ -62,9 +62,10 @@ def test_beats_are_labelled_at_the_records_own_rate(beat_model, tmp_path, rate):
 @pytest.mark.parametrize("gain", [1, 0.05])
 def test_without_annotations_the_peaks_are_detected(beat_model, tmp_path, gain):
     labelled = cardio_tune.predict(beat_model, write_record(tmp_path / "new", SIGNAL * gain, RATE))
-    nearest = np.abs(labelled["sample"].to_numpy()[:, None] - SAMPLES).argmin(axis=1)
-    assert abs(len(labelled) - len(SAMPLES)) < 0.12 * len(SAMPLES)
-    assert (labelled.prediction == CLASSES[nearest]).mean() > 0.9
+    assert len(labelled) == len(SAMPLES)
+    np.testing.assert_allclose(labelled["sample"], SAMPLES, atol=20)
+    for name in "NSV":
+        assert (labelled.prediction[name == CLASSES] == name).mean() > 0.85
 
 
 def test_a_record_without_the_trained_lead_needs_one_named(beat_model, tmp_path):
@@ -76,26 +77,64 @@ def test_a_record_without_the_trained_lead_needs_one_named(beat_model, tmp_path)
 
 
 @pytest.mark.parametrize("is_annotated", [True, False])
-@pytest.mark.parametrize("dead", [0.3, np.nan])
+@pytest.mark.parametrize(
+    "dead", [0.3, np.nan, np.arange(6000) % 2 / 400], ids=["flat", "nan", "dither"]
+)
 def test_a_dead_stretch_is_marked_and_never_labelled(beat_model, tmp_path, dead, is_annotated):
     signal = SIGNAL.copy()
     signal[20_000:26_000] = dead
     marks = (SAMPLES, SYMBOLS) if is_annotated else ()
     labelled = cardio_tune.predict(beat_model, write_record(tmp_path / "gap", signal, RATE, *marks))
-    inside = labelled[labelled["sample"].between(19_990, 26_000)]
-    assert len(inside) > 0
-    assert inside.problem.str.contains("flat or missing").all()
+    inside = labelled[labelled["sample"].between(20_100, 25_900)]
+    assert (labelled[labelled["sample"].between(19_500, 26_000)].problem != "").any()
     assert inside[["prediction", "p_N"]].isna().all(axis=None)
     assert (labelled.problem == "").sum() > 300
 
 
-def test_a_truncated_signal_file_is_refused(beat_model, tmp_path):
+@pytest.mark.parametrize("suffix", [".dat", ".atr"])
+def test_a_truncated_file_is_refused_and_the_folders_other_records_go_on(
+    beat_model, tmp_path, suffix
+):
     path = write_record(tmp_path / "cut", SIGNAL, RATE, SAMPLES, SYMBOLS)
-    data = path.with_suffix(".dat")
-    data.write_bytes(data.read_bytes()[:100_000])
-    done = cli("predict", beat_model, path)
-    assert (done.returncode, done.stdout) == (2, "")
-    assert "cut short" in done.stderr
+    content = path.with_suffix(suffix).read_bytes()
+    path.with_suffix(suffix).write_bytes(content[: len(content) // 8 * 4])
+    with pytest.raises(InputError, match="cut short"):
+        cardio_tune.predict(beat_model, path)
+    write_record(tmp_path / "whole", SIGNAL, RATE, SAMPLES, SYMBOLS)
+    done = cli("predict", beat_model, tmp_path)
+    labelled = pd.read_csv(io.StringIO(done.stdout))
+    assert done.returncode == 2
+    assert "cut short" in labelled.problem[0]
+    assert labelled["sample"][1:].tolist() == SAMPLES.tolist()
+
+
+def test_annotations_do_not_turn_noise_into_beats(beat_model, tmp_path):
+    noise = np.random.RandomState(0).randn(len(SIGNAL))
+    with pytest.raises(InputError, match="0 usable beats"):
+        cardio_tune.predict(beat_model, write_record(tmp_path / "r", noise, RATE, SAMPLES, SYMBOLS))
+
+
+def test_the_output_never_overwrites_a_record(beat_model, tmp_path):
+    signal = write_record(tmp_path / "r", SIGNAL, RATE).with_suffix(".dat")
+    before = signal.read_bytes()
+    assert cli("predict", beat_model, tmp_path, "--out", signal).returncode == 2
+    assert signal.read_bytes() == before
+
+
+def test_one_record_gives_no_interval(beat_model, tmp_path):
+    path = write_record(tmp_path / "r", SIGNAL, RATE, SAMPLES, SYMBOLS)
+    scores = cardio_tune.evaluate(beat_model, path)
+    assert (scores["rows"], scores["intervals"]) == (400, {})
+
+
+def test_an_export_with_an_unlikely_rate_or_a_missing_row_is_refused(beat_model, tmp_path):
+    slow = pd.DataFrame({"'MLII'": simulate_ecg(100, rate=128)[0]}).rename_axis("'sample #'")
+    slow.to_csv(tmp_path / "r.csv", sep=";")
+    with pytest.raises(InputError, match="at 360 Hz its pulse is"):
+        cardio_tune.predict(beat_model, tmp_path)
+    slow.drop(index=50).to_csv(tmp_path / "r.csv")
+    with pytest.raises(InputError, match="data row 51: sample # must count up"):
+        cardio_tune.predict(beat_model, tmp_path / "r")
 
 
 @pytest.mark.parametrize(
@@ -124,3 +163,5 @@ def test_a_model_of_ds1_holds_on_another_database(real_data, tmp_path):
     assert scores["metrics"]["macro_f1"] > 0.7
     with pytest.raises(InputError, match="trained on every row"):
         cardio_tune.evaluate(model, real_data / "mitdb/114")
+    stranger = write_record(tmp_path / "own/114", SIGNAL, RATE, SAMPLES, SYMBOLS)
+    assert cardio_tune.evaluate(model, stranger)["rows_trained_on"] == 0

@@ -150,3 +150,10 @@ def test_one_record_cannot_be_split(tmp_path):
     write_record(tmp_path / "only", *simulate_ecg(0))
     with pytest.raises(InputError, match="cross-validation by record needs 2"):
         split_of(load_dataset(tmp_path))
+
+
+def test_beats_of_one_class_are_refused(tmp_path):
+    for seed in range(4):
+        write_record(tmp_path / f"r{seed}", *simulate_ecg(seed, n_beats=30)[:3], "N" * 30)
+    with pytest.raises(InputError, match="Every beat is of class N"):
+        split_of(load_dataset(tmp_path))

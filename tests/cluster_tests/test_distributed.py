@@ -2,6 +2,7 @@
 
 import copy
 import time
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -10,9 +11,13 @@ import torch
 import cardio_tune
 from cardio_tune import InputError
 from cardio_tune.cluster.layout import Layout
+from cardio_tune.datasets.loading import load_dataset
+from cardio_tune.models.family import Context
 from cardio_tune.models.training import Schedule, Task, train
+from cardio_tune.search.evaluation import Job
+from cardio_tune.search.space import load_spaces
 from tests.cluster_tests.fragile import FragileMLP
-from tests.helpers import wait_until
+from tests.helpers import evaluator_of, wait_until
 
 
 @pytest.fixture
@@ -40,6 +45,19 @@ def test_two_workers_step_as_one_does_and_resume_after_one_dies(ray, tmp_path):
     torch.testing.assert_close(together.moments, alone.moments, atol=1e-7, rtol=0)
     # The worker died in its fifth step, and its successor did not start from the first.
     assert 6 < len(network.log.read_text()) < 5 + 6
+
+
+def test_a_vae_and_the_cnn_that_it_feeds_train_on_two_workers(ray, records, tmp_path):
+    from cardio_tune.cluster.distributed import RayTrainer
+
+    evaluator = evaluator_of(load_dataset(records))
+    context = Context(0, trainer=RayTrainer(2, use_gpu=False, scratch=str(tmp_path)))
+    (space,) = load_spaces(evaluator.data.card, 0, ["cnn"])
+    candidate = space.candidate(space.portfolio[0] | {"balance": "vae"})
+    # It passes its first rung and no model could pass the second, where both workers must stop.
+    result = replace(evaluator, context=context).evaluate(Job(candidate, (0.0, -2.0)))
+    assert (result.error, result.state, len(result.losses)) == (None, "pruned", 2)
+    assert -result.losses[1] > 0.8
 
 
 def test_a_train_trial_that_the_deadline_stops_frees_its_workers(ray, records, tmp_path):
@@ -75,4 +93,4 @@ def test_more_workers_than_there_are_is_refused_at_once(tmp_path):
 @pytest.mark.parametrize(("n_cpus", "n_gpus"), [(16, 1), (16, 3), (3, 1), (2, 8)])
 def test_lanes_share_the_gpus_and_all_fit(n_cpus, n_gpus):
     layout = Layout.of({"CPU": n_cpus, "GPU": n_gpus}, 1)
-    assert int(1 / layout.resources["GPU"]) * n_gpus >= layout.n_lanes == n_cpus
+    assert int(1 / layout.resources["GPU"]) * n_gpus >= layout.n_lanes == min(n_cpus, 4 * n_gpus)
