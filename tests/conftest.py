@@ -1,6 +1,7 @@
 import os
 from pathlib import Path
 
+import pooch
 import pytest
 from hypothesis import settings
 
@@ -29,7 +30,13 @@ def _private_environment(tmp_path_factory):
         patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
         patch.setenv("CARDIO_TUNE_STORE", str(tmp_path_factory.mktemp("default-store")))
         patch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+        patch.setattr(pooch, "retrieve", _retrieve_from_loopback)
         yield
+
+
+def _retrieve_from_loopback(url, retrieve=pooch.retrieve, **options):
+    assert url.startswith("http://127.0.0.1:"), f"a test tried to download {url}"
+    return retrieve(url, **options)
 
 
 @pytest.fixture(scope="session", autouse=True)

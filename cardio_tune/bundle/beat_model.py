@@ -77,6 +77,8 @@ class BeatModel(Ensemble[BeatCard]):
         )
         usable = np.ones(len(samples), bool)
         if len(samples) >= MIN_BEATS:
+            if recording.is_rate_assumed:
+                _check_assumed_rate(record, recording.rate, samples)
             beats = cut_beats(recording.signal, recording.rate, samples)
             # A detector finds peaks in anything, while an annotation vouches for its beat.
             usable = ~beats.is_unusable & ~(beats.is_doubtful & (marks is None))
@@ -85,8 +87,6 @@ class BeatModel(Ensemble[BeatCard]):
                 f"{record.path} has {usable.sum()} usable beats, and labelling needs {MIN_BEATS}. "
                 f"Check that lead {leads[0]} holds an ECG."
             )
-        if recording.is_rate_assumed:
-            _check_assumed_rate(record, recording.rate, samples)
         risks = self.risks(beats.values)[usable]
         names = self.card.class_names
         labelled = pd.DataFrame(risks, columns=[f"p_{name}" for name in names])

@@ -14,6 +14,7 @@ from cardio_tune.exceptions import CardioTuneError, InputError
 from cardio_tune.inputs.beat_card import AnyCard, BeatCard
 from cardio_tune.inputs.card import Card, Download, SourceFile
 
+_LISTING = "SHA256SUMS.txt"
 _logger = logging.getLogger(__name__)
 
 
@@ -24,15 +25,17 @@ def cache_folder() -> Path:
 def is_on_this_machine(card: AnyCard, card_folder: Path) -> bool:
     if isinstance(card, Card):
         return all(_locate(file, card_folder) for file in card.files)
-    names = (*card.records, *card.test_records) if card.checksums_sha256 else ()
-    return all(_locate(_database_file(card, f"{name}.dat"), card_folder) for name in names)
+    if card.checksums_sha256 is None:
+        return True
+    names = [name for it in (*card.records, *card.test_records) for name in _record_names(it)]
+    return all(_locate(_database_file(card, name), card_folder) for name in (_LISTING, *names))
 
 
 def record_files(card: BeatCard, card_folder: Path, names: Sequence[str]) -> list[list[SourceFile]]:
     """Return each record's header, signal and annotations, with their published checksums."""
-    listing = fetch_file(_database_file(card, "SHA256SUMS.txt", card.checksums_sha256), card_folder)
+    listing = fetch_file(_database_file(card, _LISTING, card.checksums_sha256), card_folder)
     sums = {name: checksum for checksum, name in map(str.split, listing.read_text().splitlines())}
-    files = [[f"{name}.{suffix}" for suffix in ("hea", "dat", "atr")] for name in names]
+    files = [_record_names(name) for name in names]
     if unknown := [name for group in files for name in group if name not in sums]:
         raise InputError(f"{listing} does not list {unknown[0]}. Correct the card's records.")
     return [[_database_file(card, name, sums[name]) for name in group] for group in files]
@@ -65,6 +68,10 @@ def fetch_file(file: SourceFile, card_folder: Path) -> Path:
         f"Get the file by hand and put it at {destination}, or in the folder that "
         f"CARDIO_TUNE_DATA names. Its SHA-256 must be {file.sha256}."
     )
+
+
+def _record_names(record: str) -> list[str]:
+    return [f"{record}.{suffix}" for suffix in ("hea", "dat", "atr")]
 
 
 def _database_file(card: BeatCard, name: str, sha256: str | None = None) -> SourceFile:

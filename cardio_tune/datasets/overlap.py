@@ -37,15 +37,17 @@ def training_rows(manifest: Manifest, dataset: Dataset) -> NDArray[np.bool_] | N
 
 def _training_records(card: BeatCard, dataset: Dataset) -> NDArray[np.bool_] | None:
     """Mark the beats of records that have a training record's name and as many beats."""
-    if (path := _builtin_on_this_machine(card.name)) is None or card.checksums_sha256 is None:
+    path = _builtin_on_this_machine(card.name)
+    if path is None or card.checksums_sha256 is None:
         return None
+    builtin = read_card(path)
+    assert isinstance(builtin, BeatCard)
     was_trained = np.zeros(len(dataset.labels), bool)
     for site, name in enumerate(dataset.site_names):
-        if name in card.records:
-            (record,) = card_records(
-                card.model_copy(update={"records": (name,)}), path.parent, False
-            )
-            original = RecordBeats(record, card, with_simulated=False).read().labels
+        if name in card.records and name in builtin.records:
+            only = builtin.model_copy(update={"records": (name,), "test_records": ()})
+            (record,) = card_records(only, path.parent)
+            original = RecordBeats(record, builtin, with_simulated=False).read().labels
             rows = dataset.sites == site
             # Another lead may leave out a few other beats, so the counts need only be near.
             was_trained[rows] = abs(int(rows.sum()) - len(original)) <= 0.02 * len(original)

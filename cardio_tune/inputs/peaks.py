@@ -1,9 +1,11 @@
 """Where a record's beats are: at its annotations, or where a detector finds them."""
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from cardio_tune.inputs.beat_card import BEAT_SYMBOLS, BeatCard
+from cardio_tune.inputs.beat_features import Signal
 from cardio_tune.inputs.beats import dead_samples, filtered
 from cardio_tune.inputs.records import Annotations, Recording
 
@@ -31,4 +33,13 @@ def detected_beats(recording: Recording) -> NDArray[np.int64]:
     heights = np.ptp(lead[: len(lead) // n_per_span * n_per_span].reshape(-1, n_per_span), axis=1)
     height = np.quantile(heights, (1 + is_dead.mean()) / 2)
     peaks = xqrs_detect(lead.astype(np.float64) * 1.5 / height, _DETECTION_RATE, verbose=False)
-    return np.round(np.asarray(peaks) * (recording.rate / _DETECTION_RATE)).astype(np.int64)
+    peaks = _moved_to_apex(np.abs(lead), np.asarray(peaks, np.int64))
+    return np.round(peaks * (recording.rate / _DETECTION_RATE)).astype(np.int64)
+
+
+def _moved_to_apex(heights: Signal, peaks: NDArray[np.int64]) -> NDArray[np.int64]:
+    """XQRS often marks the flank of a wide complex, where annotators mark its apex."""
+    reach, near = round(0.09 * _DETECTION_RATE), round(0.025 * _DETECTION_RATE)
+    around = sliding_window_view(np.pad(heights, reach), 2 * reach + 1)[peaks]
+    is_off = around.max(axis=1) > 1.3 * around[:, reach - near : reach + near + 1].max(axis=1)
+    return np.unique(peaks + is_off * (around.argmax(axis=1) - reach))

@@ -9,6 +9,7 @@ import pytest
 from cardio_tune import CardioTuneError, InputError
 from cardio_tune.datasets.files import cache_folder, fetch_file
 from cardio_tune.inputs.card import Download, SourceFile
+from tests.ecg import simulate_ecg, write_record
 from tests.helpers import CLEVELAND_CSV, cli
 
 CONTENT = CLEVELAND_CSV.read_bytes()
@@ -23,14 +24,18 @@ def _empty_cache(tmp_path, monkeypatch):
 
 
 @pytest.fixture(scope="module")
-def server(tmp_path_factory):
-    root = tmp_path_factory.mktemp("served")
-    (root / "good.csv").write_bytes(CONTENT)
-    (root / "edited.csv").write_bytes(CONTENT[:-2])
-    with zipfile.ZipFile(root / "both.zip", "w") as archive:
-        archive.write(root / "good.csv", "good.csv")
-        archive.write(root / "edited.csv", "edited.csv")
-    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=root)
+def served(tmp_path_factory):
+    return tmp_path_factory.mktemp("served")
+
+
+@pytest.fixture(scope="module")
+def server(served):
+    (served / "good.csv").write_bytes(CONTENT)
+    (served / "edited.csv").write_bytes(CONTENT[:-2])
+    with zipfile.ZipFile(served / "both.zip", "w") as archive:
+        archive.write(served / "good.csv", "good.csv")
+        archive.write(served / "edited.csv", "edited.csv")
+    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=served)
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as running:
         threading.Thread(target=running.serve_forever, daemon=True).start()
         yield f"http://127.0.0.1:{running.server_port}"
@@ -84,3 +89,17 @@ def test_fetch_and_show_follow_a_card(server, tmp_path):
     assert "not on this machine" in cli("datasets", "show", card).stdout
     assert cli("datasets", "fetch", card).stdout.strip() == str(cache_folder() / "t.csv")
     assert "303 rows, 46% positive" in cli("datasets", "show", card).stdout
+
+
+def test_records_are_downloaded_against_their_databases_checksums(server, served, tmp_path):
+    write_record(served / "r1", *simulate_ecg(0, n_beats=30))
+    files = sorted(served.glob("r1.*"))
+    listing = "".join(f"{hashlib.sha256(it.read_bytes()).hexdigest()} {it.name}\n" for it in files)
+    (served / "SHA256SUMS.txt").write_text(listing)
+    card = tmp_path / "db.yaml"
+    card.write_text(
+        f"extends: mitbih\nfolder: db\nrecords: [r1]\nurl: {server}\n"
+        f"checksums_sha256: '{hashlib.sha256(listing.encode()).hexdigest()}'"
+    )
+    assert cli("datasets", "fetch", card).stdout.strip() == str(cache_folder() / "db/r1.hea")
+    assert "30 beats of 1 records" in cli("datasets", "show", card).stdout
