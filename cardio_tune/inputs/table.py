@@ -103,8 +103,12 @@ def _parse_csv(content: bytes) -> pd.DataFrame:
         ((next(csv.reader([header], delimiter=mark)), mark) for mark in _SEPARATORS),
         key=lambda option: len(option[0]),
     )
+    # Arrow's own copy: its threads abort an exiting process if they still hold Python's bytes.
+    copy = pa.BufferOutputStream()
+    copy.write(content)
+    copy.write(b"\n")
     return pyarrow.csv.read_csv(
-        pa.BufferReader(content + b"\n"),
+        pa.BufferReader(copy.getvalue()),
         parse_options=pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=True),
         convert_options=pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
     ).to_pandas()

@@ -14,8 +14,7 @@ def render_card_list(cards: Sequence[tuple[AnyCard, bool]]) -> RenderableType:
     """List cards, each with whether its files are on this machine."""
     listing = table("dataset", "content", "files", n_text=3)
     for card, is_here in cards:
-        content = f"{card.title}: {card.population}"
-        listing.add_row(card.name, content, "here" if is_here else "to download")
+        listing.add_row(card.name, card.title, "here" if is_here else "to download")
     return listing
 
 
