@@ -91,7 +91,8 @@ def evaluate(
     if not isinstance(card, BeatCard):
         return scores | {"threshold": threshold}
     records = by_record(labels, risks, data.sites[scored], data.site_names, card.class_names)
-    is_shared = card.split == "beat" and bool(scores["rows_trained_on"] or include_training_rows)
+    # A split by beat leaves test beats in the very records that it trained on.
+    is_shared = bool(set(data.sites[scored].tolist()) & set(data.sites[~scored].tolist()))
     scores |= by_class(labels, risks, weights, card.class_names)
     return scores | {"records": records, "patients_shared": is_shared}
 

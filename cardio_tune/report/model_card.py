@@ -14,7 +14,7 @@ def model_card(manifest: Manifest) -> str:
     n_test = len(trained_on.test_rows)
     limits = [
         "This is research software, not a medical device.",
-        "The scores hold for patients like those that it was trained on, and may not elsewhere.",
+        "It may do much worse on patients unlike those that it was trained on.",
         *card.notes,
     ]
     if manifest.embeds_training_rows:
