@@ -110,6 +110,7 @@ def _matched(model: BeatModel, record: Record, scratch: Path) -> pd.DataFrame:
     for path in set(record.files()) - {record.annotation_path}:
         (scratch / path.name).symlink_to(path.absolute())
     found = model.predict(scratch / record.path.name, lead="ECG1").dropna(subset="prediction")
+    found = found.astype({"sample": np.int64})
     recording = record.read(["ECG1"])
     marks = annotated_beats(recording.annotations, model.card)
     names = [*model.card.class_names, "unscored"]
