@@ -14,7 +14,7 @@ files:
 outcome: {name: cardio, description: cardiovascular disease, positive: [1], negative: [0]}
 id: id
 notes:
-  - Impossible pressures, heights and weights count as missing. Their rows stay, since three in four have the disease.
+  - Impossible pressures, heights and weights count as missing. Such rows stay, since three in four of them have the disease.
 columns:
   - {name: age, description: age, unit: days, range: [6500, 40200]}
   - {name: gender, description: sex, categories: {1: female, 2: male}}
