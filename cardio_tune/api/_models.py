@@ -79,8 +79,11 @@ def evaluate(
         )
     labels, risks = data.labels[scored], loaded.risks(data.values[scored])[None]
     weights = reported_weights(data.patients[scored])
-    rule = None if threshold is None else repr(threshold)
-    decision = Objective.of(card, None, rule).decision(labels, risks)
+    decision = (
+        threshold
+        if threshold is not None
+        else Objective.of(card, None, None).decision(labels, risks)
+    )
     scores = {
         "rows": len(labels),
         "rows_trained_on": None if was_trained is None else int(was_trained.sum()),

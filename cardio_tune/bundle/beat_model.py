@@ -13,7 +13,7 @@ from cardio_tune.exceptions import InputError
 from cardio_tune.inputs.beat_card import BeatCard
 from cardio_tune.inputs.beats import cut_beats, dead_samples
 from cardio_tune.inputs.peaks import annotated_beats, detected_beats
-from cardio_tune.inputs.records import Record, Recording, find_records
+from cardio_tune.inputs.records import Record, Recording, find_records, lead_names
 
 # Fewer than this leave no rhythm and no typical beat to compare with.
 MIN_BEATS = 8
@@ -59,7 +59,7 @@ class BeatModel(Ensemble[BeatCard]):
     def leads(self, lead: str | None) -> tuple[str, ...]:
         """Return the leads to read: the trained ones, or those that `lead` names in their place."""
         trained = self.card.leads
-        leads = trained if lead is None else tuple(name.strip() for name in lead.split(","))
+        leads = trained if lead is None else lead_names(lead)
         if len(leads) != len(trained):
             raise InputError(
                 f"The model reads {len(trained)} lead(s), {','.join(trained)}, but --lead names "

@@ -178,6 +178,9 @@ def pull(
     store: options.Store = None,
 ) -> None:
     """Write a model to a folder that predicts without Ray, torch or scikit-learn."""
+    from cardio_tune.inputs.beat_card import BeatCard
+    from cardio_tune.store.board import Store
+
     if every and name is None and model is None:
         folders = api.pull_all(out, store=store)
     elif name is not None and not every:
@@ -185,7 +188,7 @@ def pull(
     else:
         raise InputError("Give a leaderboard's NAME, with --model if you like, or --all alone.")
     print(*folders, sep="\n")
-    is_beats = "classes" in api.leaderboard(name or folders[0].name, store=store)
+    is_beats = isinstance(Store(store).board(name or folders[0].name).header.card, BeatCard)
     _suggest("predict", str(folders[0]), "records" if is_beats else "patients.csv")
 
 

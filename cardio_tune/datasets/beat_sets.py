@@ -14,7 +14,7 @@ from cardio_tune.exceptions import InputError
 from cardio_tune.inputs.beat_card import BeatCard
 from cardio_tune.inputs.beat_features import WINDOW
 from cardio_tune.inputs.card import name_key
-from cardio_tune.inputs.records import Record, find_records
+from cardio_tune.inputs.records import Record, find_records, lead_names
 
 _USUAL_LEAD = "MLII"
 
@@ -43,7 +43,7 @@ def folder_card(folder: Path, records: Sequence[Record], lead: str | None) -> Be
     aami = read_card(builtin_card_path("mitbih"))
     assert isinstance(aami, BeatCard)
     if lead is not None:
-        leads = tuple(name.strip() for name in lead.split(","))
+        leads = lead_names(lead)
     else:
         keys = [set(map(name_key, record.leads())) for record in records]
         choices = (_USUAL_LEAD, *records[0].leads())

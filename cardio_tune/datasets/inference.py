@@ -155,7 +155,7 @@ def _is_id(name: str, cells: Cells) -> bool:
 def _infer_column(name: str, cells: Cells, patients: NDArray[np.intp] | None) -> Column | str:
     """Return the column, or the reason to leave it out."""
     numbers = np.unique(cells.numbers[~np.isnan(cells.numbers)])
-    words = cells.words()
+    words = cells.words
     is_word = np.isin(cells.codes, words)
     n_number_rows = int((~np.isnan(cells.per_row(cells.numbers))).sum())
     are_codes = len(numbers) <= _MAX_INTEGER_CODES and (numbers == numbers.round()).all()

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -56,15 +57,16 @@ class Cells:
         """Return a code for each row that is equal where cells mean the same; -1 where missing."""
         return np.append(pd.factorize(np.array(self.keys(), object))[0], -1)[self.codes]
 
+    @cached_property
     def words(self) -> list[int]:
-        """Return the positions of the distinct cells that are neither a number nor missing."""
+        """The positions of the distinct cells that are neither a number nor missing."""
         unparsed = np.flatnonzero(np.isnan(self.numbers))
         cells = zip(unparsed.tolist(), self.distinct[unparsed], strict=True)
         return [position for position, cell in cells if cell_key(cell) is not None]
 
     def comma_numbers(self) -> list[int]:
         """Return the positions of the distinct cells like `1,5`, which could be read two ways."""
-        return [it for it in self.words() if _COMMA_NUMBER.fullmatch(str(self.distinct[it]))]
+        return [it for it in self.words if _COMMA_NUMBER.fullmatch(str(self.distinct[it]))]
 
     def per_row(self, per_distinct: NDArray[np.float64]) -> NDArray[np.float64]:
         return np.append(per_distinct, np.nan)[self.codes]
@@ -128,7 +130,7 @@ def _read_categories(cells: Cells, column: Column) -> tuple[NDArray[np.float64],
 
 def _read_numbers(cells: Cells, column: Column) -> tuple[NDArray[np.float64], dict[int, str]]:
     numbers = np.where(np.isin(cells.numbers, column.missing_codes), np.nan, cells.numbers)
-    faults = dict.fromkeys(cells.words(), "is not a number")
+    faults = dict.fromkeys(cells.words, "is not a number")
     faults.update(dict.fromkeys(cells.comma_numbers(), "needs a decimal point, and no comma"))
     low, high = column.range or (-_LARGEST_NUMBER, _LARGEST_NUMBER)
     outside = (numbers < low) | (numbers > high)

@@ -159,6 +159,11 @@ class Record:
         return Recording(signal, rate, _in_order(marks["sample"].to_numpy(), marks["symbol"]))
 
 
+def lead_names(option: str) -> tuple[str, ...]:
+    """Split what `--lead` was given, such as `MLII,V1`."""
+    return tuple(name.strip() for name in option.split(","))
+
+
 def find_records(source: str | os.PathLike[str]) -> list[Record]:
     """Return a folder's records, or the one record that a file or its name without suffix names."""
     path = Path(source)
@@ -191,7 +196,7 @@ def _export_header(path: Path) -> list[str]:
 def _numbers(table: Table, position: int) -> Signal:
     column = table.frame.iloc[:, position]
     cells = Cells.of(column)
-    if words := cells.words():
+    if words := cells.words:
         row = int(np.argmax(cells.codes == words[0]))
         raise table.row_error(row, f"{column.name}: {column.iloc[row][:40]!r} is not a number")
     return cells.per_row(cells.numbers).astype(np.float32)

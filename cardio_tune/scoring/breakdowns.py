@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from cardio_tune.scoring.intervals import percentile_interval
 from cardio_tune.scoring.metrics import Floats, Labels, class_f1, confusions
 
 
@@ -17,8 +18,8 @@ def by_class(
     resampled = class_f1(confusions(labels, risks, weights))[0].T
     classes = _class_scores(counts, names)
     for scores, samples in zip(classes.values(), resampled, strict=True):
-        if np.isfinite(samples).any():
-            scores["f1_interval"] = np.nanpercentile(samples, [2.5, 97.5]).tolist()
+        if ends := percentile_interval(samples):
+            scores["f1_interval"] = ends
     return {"classes": classes, "confusion": counts.astype(int).tolist()}
 
 

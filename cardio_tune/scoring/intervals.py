@@ -39,11 +39,13 @@ def score_intervals(
     labels: Labels, risks: Floats, weights: Floats, decision: Decision
 ) -> dict[str, list[float]]:
     """Return the percentile interval of every metric that is defined on these rows."""
-    return {
-        name: np.nanpercentile(samples, [2.5, 97.5]).tolist()
-        for name, samples in score(labels, risks, weights, decision).items()
-        if np.isfinite(samples).any()
-    }
+    resampled = score(labels, risks, weights, decision)
+    return {name: ends for name, it in resampled.items() if (ends := percentile_interval(it))}
+
+
+def percentile_interval(samples: Floats) -> list[float] | None:
+    """Return a score's interval from its resamples, or None if it is defined in none."""
+    return np.nanpercentile(samples, [2.5, 97.5]).tolist() if np.isfinite(samples).any() else None
 
 
 def margin_of_error(differences: Floats) -> float:

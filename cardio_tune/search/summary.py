@@ -7,6 +7,7 @@ from typing import Any, get_args
 import numpy as np
 
 from cardio_tune.inputs.beat_card import BeatCard
+from cardio_tune.models.candidate import REFERENCE_ID
 from cardio_tune.scoring.intervals import (
     interval_weights,
     margin_of_error,
@@ -133,7 +134,7 @@ def summarise(board: Board, trials: Sequence[Trial]) -> Summary:
         "lead_over_reference": {"mean": corrected.lead, "interval": [low, high]},
         "beats_chance": corrected.beats_chance,
         # On noise the reference overfits, and a constant would "beat" it.
-        "beats_reference": champion != "reference" and low > 0 and corrected.beats_chance,
+        "beats_reference": champion != REFERENCE_ID and low > 0 and corrected.beats_chance,
         "notes": list(card.notes),
         "rows": table,
     }

@@ -29,7 +29,7 @@ class _Convolutions(Encoder):
         self.d_out = channels * length
 
     def forward(self, waves: Tensor) -> Tensor:
-        # As channels-last images one pixel high, which CPUs and GPUs both run faster than Conv1d.
+        # As channels-last images one pixel high, which a CPU runs faster than Conv1d.
         x = waves.transpose(1, 2).contiguous().transpose(1, 2)[:, :, None]
         for block, halving in enumerate(self.halvings):
             x = halving(x).relu()
